@@ -1,0 +1,242 @@
+"""Proficiency levels: named bands of the raw score on one test form."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+from itertools import pairwise
+from math import isclose, isfinite
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from cogdiag.errors import DataError
+
+Blanks = Literal["wrong", "not_given"]
+
+# A sum of decimals can land just beside the whole number that it stands for.
+SCORE_DECIMALS = 9
+
+
+class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """Named levels and the raw cuts between them. A score on a cut belongs to the upper level.
+
+    Parameters
+    ----------
+    names
+        The levels from lowest to highest, one more than there are cuts.
+    cuts
+        The lowest score of each level but the first.
+    score_range
+        The lowest and highest possible score.
+    items
+        The items of the form that the cuts were set on. Without them, only totals can be classified.
+    item_maxima, item_weights
+        The highest score and the weight of each item; 1 if left out.
+    """
+
+    names: tuple[str, ...]
+    cuts: tuple[float, ...]
+    score_range: tuple[float, float]
+    items: tuple[str, ...] = ()
+    item_maxima: tuple[float, ...] = ()
+    item_weights: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        for field in self.__struct_fields__:
+            kind, values = str if field in ("names", "items") else float, getattr(self, field)
+            try:
+                msgspec.structs.force_setattr(self, field, tuple(map(kind, values)))
+            except (TypeError, ValueError):
+                raise DataError(f"{field} is {values!r}; give a list of {kind.__name__} values.") from None
+        self._check_cuts()
+        self._check_items()
+
+    def _check_cuts(self) -> None:
+        if not self.cuts or len(self.names) != len(self.cuts) + 1:
+            raise DataError(
+                f"There are {len(self.names)} level names for {len(self.cuts)} cuts. "
+                "Give at least one cut, and one name more than there are cuts."
+            )
+        _refuse_repeats("Level", self.names)
+        low, high = checked_range(self.score_range)
+        named = list(zip(self.names[1:], self.cuts, strict=True))
+        for name, cut in named:
+            if not low < cut <= high:
+                raise DataError(
+                    f"The cut {cut:g} of level {name!r} does not divide the score range. "
+                    f"A cut must be above {low:g} and at most {high:g}."
+                )
+        for (lower, lower_cut), (upper, upper_cut) in pairwise(named):
+            if upper_cut <= lower_cut:
+                raise DataError(
+                    f"The cut {upper_cut:g} of level {upper!r} is not above the cut {lower_cut:g} of level "
+                    f"{lower!r}. Cuts must rise from the lowest level to the highest."
+                )
+
+    def _check_items(self) -> None:
+        _refuse_repeats("Item", self.items)
+        for field, values in ("item_maxima", self.item_maxima), ("item_weights", self.item_weights):
+            if values and (len(values) != len(self.items) or not all(value > 0 for value in values)):
+                raise DataError(f"{field} is {values}; give one positive number for each of the items.")
+        top = float(self.form["maximum"] @ self.form["weight"]) if self.items else None
+        if top is not None and not (self.score_range[0] == 0 and isclose(self.score_range[1], top)):
+            raise DataError(
+                f"The {len(self.items)} items give totals from 0 to {top:g}, but score_range is "
+                f"{self.score_range}. Correct the range, or give item_maxima or item_weights."
+            )
+
+    @property
+    def form(self) -> pd.DataFrame:
+        """The maximum and the weight of each item."""
+        columns = {"maximum": self.item_maxima or 1.0, "weight": self.item_weights or 1.0}
+        return pd.DataFrame(columns, index=pd.Index(self.items, name="item"))
+
+    def check_form(self, items: Iterable[Hashable]) -> None:
+        """Refuse a set of items that lacks any item of the form that the cuts were set on."""
+        if not self.items:
+            raise DataError("These levels do not list the items of their form. Give items, or pass totals.")
+        given = {str(item) for item in items}
+        if absent := [item for item in self.items if item not in given]:
+            nearest = get_close_matches(absent[0], given.difference(self.items), n=1)
+            raise DataError(
+                f"The cuts were set on a form of {len(self.items)} items, and {len(absent)} of them are not "
+                f"here, such as {absent[0]!r}{f' (the nearest is {nearest[0]!r})' if nearest else ''}. "
+                "A raw cut holds for its own form only: set or equate cuts for this one."
+            )
+
+    def item_scores(
+        self, responses: pd.DataFrame | ArrayLike, *, blanks: Blanks | None = None
+    ) -> pd.DataFrame:
+        """The weighted scores on the form's items. A blank that is not counted as wrong stays NaN."""
+        if blanks not in (None, "wrong", "not_given"):
+            raise DataError(f"blanks is {blanks!r}; use 'wrong' or 'not_given'.")
+        cells = self._form_columns(responses)
+        scores = np.empty(cells.shape, order="F")
+        for j, (item, maximum, weight) in enumerate(self.form.itertuples()):
+            scores[:, j] = weight * _checked_scores(cells[item], maximum)
+        blank = np.isnan(scores)
+        if blanks is None and blank.any():
+            row, column = np.argwhere(blank)[0]
+            raise DataError(
+                f"Examinee {str(cells.index[row])!r} has a blank on item {self.items[column]!r} "
+                f"({blank.sum():,} blanks in all), and levels rest on totals. Say what blanks are: 'wrong' "
+                "if the items were given and left unanswered, or 'not_given', which leaves those examinees "
+                "without a level."
+            )
+        if blanks == "wrong":
+            scores[blank & ~blank.all(axis=1, keepdims=True)] = 0
+        return pd.DataFrame(scores, index=cells.index, columns=cells.columns, copy=False)
+
+    def _form_columns(self, responses: pd.DataFrame | ArrayLike) -> pd.DataFrame:
+        if isinstance(responses, pd.DataFrame):
+            self.check_form(responses.columns)
+            cells = responses.rename(columns=str)[list(self.items)]
+            _refuse_repeats("Item", cells.columns)
+            return cells
+        array = np.asarray(responses)
+        if array.ndim != 2 or array.shape[1] != len(self.items):
+            raise DataError(
+                f"The responses have shape {array.shape}, but the cuts were set on a form of "
+                f"{len(self.items)} items. Give one column for each of them, or use classify for totals."
+            )
+        return pd.DataFrame(array, columns=list(self.items))
+
+    def totals(
+        self, responses: pd.DataFrame | ArrayLike, *, blanks: Blanks | None = None
+    ) -> "pd.Series[float]":
+        """Each examinee's raw score on the form; NaN for one who was not given all of it."""
+        return self.item_scores(responses, blanks=blanks).sum(axis=1, skipna=False).rename("total")
+
+    def assign(
+        self, responses: pd.DataFrame | ArrayLike, *, blanks: Blanks | None = None
+    ) -> "pd.Series[Any]":
+        """Each examinee's level from their item scores, as an ordered categorical.
+
+        Parameters
+        ----------
+        responses
+            A row per examinee. Items are matched by name, or by position in an array.
+        blanks
+            Needed if there are any. ``"wrong"`` scores them 0. ``"not_given"`` leaves the examinee
+            without a level, as is someone with no answers at all under either rule.
+        """
+        return self.classify(self.totals(responses, blanks=blanks))
+
+    def classify(self, totals: ArrayLike) -> "pd.Series[Any]":
+        """The level of each total score on the whole form. A missing total has no level."""
+        if np.ndim(totals) > 1:
+            raise DataError("classify takes one total per examinee. For item scores, use assign.")
+        cells = pd.Series(totals, name="total")
+        scores = _checked_scores(cells, self.score_range[1], self.score_range[0])
+        codes = np.searchsorted(np.round(self.cuts, SCORE_DECIMALS), scores.round(SCORE_DECIMALS), "right")
+        codes[np.isnan(scores)] = -1
+        levels = pd.Categorical.from_codes(codes, pd.Index(self.names), ordered=True)
+        return pd.Series(levels, index=cells.index, name="level")
+
+    def shares(self, totals: ArrayLike, *, weights: ArrayLike | None = None) -> pd.DataFrame:
+        """The count and the share of examinees at each level, among those who have a total."""
+        codes = self.classify(totals).cat.codes.to_numpy()
+        counts = np.bincount(codes + 1, checked_weights(weights, totals), len(self.names) + 1)[1:]
+        if not counts.any():
+            raise DataError("No examinee has a total score, so there are no shares to report.")
+        table = pd.DataFrame(
+            {
+                "from_score": (self.score_range[0], *self.cuts),
+                "count": counts,
+                "share": counts / counts.sum(),
+            },
+            index=pd.Index(self.names, name="level"),
+        )
+        return table.assign(at_or_above=table["share"].iloc[::-1].cumsum())
+
+
+def checked_range(score_range: Any) -> tuple[float, float]:
+    """The lowest and the highest possible score, as two finite numbers in order."""
+    ends = tuple(score_range) if isinstance(score_range, Iterable) else ()
+    if len(ends) != 2 or not all(map(isfinite, ends)) or ends[0] >= ends[1]:
+        raise DataError(f"score_range is {score_range}; give the lowest and then the highest possible score.")
+    return float(ends[0]), float(ends[1])
+
+
+def checked_weights(weights: ArrayLike | None, scores: Any) -> NDArray[np.float64] | None:
+    """One finite weight of 0 or more per score. Two Series are matched by their labels."""
+    if weights is None:
+        return None
+    cells = pd.Series(weights)
+    if len(cells) != len(scores):
+        raise DataError(f"There are {len(cells):,} weights for {len(scores):,} scores; give one for each.")
+    labelled = isinstance(weights, pd.Series) and isinstance(scores, pd.Series | pd.DataFrame)
+    if labelled and cells.index.is_unique and scores.index.isin(cells.index).all():
+        cells = cells.reindex(scores.index)
+    values = _as_numbers(cells)
+    if (bad := ~(np.isfinite(values) & (values >= 0))).any():
+        row = int(bad.argmax())
+        raise DataError(
+            f"The weight at {str(cells.index[row])!r} is {cells.iloc[row]}; give a number of 0 or more."
+        )
+    return values
+
+
+def _as_numbers(cells: "pd.Series[Any]") -> NDArray[np.float64]:
+    numbers = cells if cells.dtype.kind in "biuf" else pd.to_numeric(cells, errors="coerce")
+    return numbers.to_numpy(np.float64, na_value=np.nan)
+
+
+def _checked_scores(cells: "pd.Series[Any]", high: float, low: float = 0) -> NDArray[np.float64]:
+    scores, slack = _as_numbers(cells), 10.0**-SCORE_DECIMALS
+    outside = np.flatnonzero(~((scores >= low - slack) & (scores <= high + slack)))
+    if len(outside) and len(bad := cells.iloc[outside].dropna().loc[lambda rest: rest != ""]):
+        raise DataError(
+            f"Examinee {str(bad.index[0])!r} has {bad.iloc[0]} in {cells.name!r}; scores there run from "
+            f"{low:g} to {high:g}. Correct it, or leave it blank if it stands for no answer."
+        )
+    return scores
+
+
+def _refuse_repeats(kind: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise DataError(f"{kind} {name!r} is listed {count} times; give each its own name.")

@@ -1,0 +1,1 @@
+"""The accuracy and consistency of levels, estimated from one administration of a test."""

@@ -1,0 +1,1 @@
+"""Angoff panels: their ratings, cuts, agreement, feedback and screening."""

@@ -1,0 +1,1 @@
+"""The many-facet Rasch model, by joint maximum likelihood."""

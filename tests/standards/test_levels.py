@@ -1,0 +1,94 @@
+import pickle
+
+import msgspec
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cogdiag import DataError
+from cogdiag.standards import Levels
+
+LEVELS = Levels(("low", "mid", "high"), (2, 4), (0, 4), ("a", "b", "c", "d"))
+
+
+def responses(*rows):
+    return pd.DataFrame(rows, columns=list("abcd"), index=[f"s{n}" for n in range(len(rows))])
+
+
+@given(st.sets(st.integers(1, 30), min_size=1, max_size=5), st.lists(st.integers(0, 30), min_size=1))
+def test_a_level_is_the_number_of_cuts_reached(cuts, totals):
+    levels = Levels(range(len(cuts) + 1), sorted(cuts), (0, 30))
+    assert levels.classify(totals).tolist() == [str(sum(total >= cut for cut in cuts)) for total in totals]
+
+
+def test_items_are_matched_by_name_and_rows_keep_their_ids():
+    table = responses([1, 1, 0, 0], [1, 1, 1, 1], [0, 0, 0, 1]).assign(school="x").iloc[:, ::-1]
+    assigned = LEVELS.assign(table)
+    assert assigned.to_dict() == {"s0": "mid", "s1": "high", "s2": "low"}
+    assert (assigned >= "mid").tolist() == [True, True, False]
+
+
+def test_another_form_is_refused():
+    with pytest.raises(DataError, match=r"such as 'd' \(the nearest is 'dd'\).*own form"):
+        LEVELS.assign(responses([1, 1, 1, 1]).rename(columns={"d": "dd"}))
+    with pytest.raises(DataError, match=r"shape \(2, 5\)"):
+        LEVELS.assign(np.ones((2, 5)))
+
+
+@pytest.mark.parametrize("dtype", [float, "Int8", object])
+def test_blanks_never_lower_a_level_in_silence(dtype):
+    table = responses([1, 1, 1, None], [1, 1, 1, 1], [None] * 4).astype(dtype)
+    with pytest.raises(DataError, match="'s0' has a blank on item 'd'"):
+        LEVELS.assign(table)
+    assert LEVELS.assign(table, blanks="not_given").dropna().to_dict() == {"s1": "high"}
+    assert LEVELS.assign(table, blanks="wrong").dropna().to_dict() == {"s0": "mid", "s1": "high"}
+
+
+@pytest.mark.parametrize("value", [9, -1, "x", np.inf])
+def test_a_stray_item_score_is_named(value):
+    with pytest.raises(DataError, match=f"'s1' has {value} in 'c'"):
+        LEVELS.assign(responses([0, 0, 0, 0], [0, 0, value, 0]))
+
+
+def test_a_weighted_total_on_the_cut_reaches_it():
+    levels = Levels(("no", "yes"), (0.8,), (0, 1.5), ("a", "b"), (1, 2), (0.1, 0.7))
+    assert 0.1 + 0.7 < 0.8
+    assert levels.assign([[1, 1], [0, 1], [0, 2]]).tolist() == ["yes", "no", "yes"]
+
+
+def test_shares_take_weights_by_label_and_skip_missing_totals():
+    totals = pd.Series({"x": 0, "y": 2, "z": 4, "w": np.nan})
+    shares = LEVELS.shares(totals, weights=pd.Series({"z": 5, "w": 9, "y": 3, "x": 2}))
+    assert shares["share"].tolist() == pytest.approx([0.2, 0.3, 0.5])
+    assert shares["at_or_above"].tolist() == pytest.approx([1, 0.8, 0.5])
+
+
+def test_levels_are_a_frozen_value_that_survives_saving():
+    assert msgspec.json.decode(msgspec.json.encode(LEVELS), type=Levels) == LEVELS
+    assert hash(pickle.loads(pickle.dumps(LEVELS))) == hash(LEVELS)
+    with pytest.raises(AttributeError):
+        LEVELS.cuts = (1, 2)
+    with pytest.raises(msgspec.ValidationError, match="must rise"):
+        msgspec.json.decode(b'{"names":["a","b","c"],"cuts":[3,2],"score_range":[0,4]}', type=Levels)
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"cuts": (3, 3)}, "cut 3 of level 'high' is not above"),
+        ({"cuts": (0, 3)}, "cut 0 of level 'mid' does not divide"),
+        ({"cuts": (2, 5)}, "cut 5 of level 'high' does not divide"),
+        ({"cuts": (2, np.nan)}, "cut nan"),
+        ({"cuts": (2,)}, "3 level names for 1 cuts"),
+        ({"cuts": ("two", 3)}, "list of float"),
+        ({"names": ("a", "b", "a")}, "'a' is listed 2 times"),
+        ({"score_range": (4, 0)}, "lowest and then the highest"),
+        ({"score_range": (0, 8)}, "totals from 0 to 4"),
+        ({"item_weights": (1, 1)}, "one positive number for each"),
+    ],
+)
+def test_impossible_levels_are_refused(fields, message):
+    with pytest.raises(DataError, match=message):
+        Levels(**msgspec.structs.asdict(LEVELS) | fields)
