@@ -1,7 +1,6 @@
 """Cognitive diagnosis for people who run tests."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from cogdiag.errors import ConvergenceWarning as ConvergenceWarning
-from cogdiag.errors import DataError as DataError
+# The public names are listed in __init__.pyi, and load on first use so that the command starts quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

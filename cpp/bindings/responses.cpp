@@ -1,0 +1,56 @@
+#include "bindings/bindings.hpp"
+
+namespace cogdiag {
+namespace {
+
+Number number_type(const py::array& array) {
+    if (py::isinstance<py::array_t<int8_t>>(array)) return Number::kInt8;
+    if (py::isinstance<py::array_t<int64_t>>(array)) return Number::kInt64;
+    if (py::isinstance<py::array_t<double>>(array)) return Number::kFloat64;
+    if (py::isinstance<py::array_t<uint8_t>>(array) || py::isinstance<py::array_t<bool>>(array))
+        return Number::kUInt8;
+    if (py::isinstance<py::array_t<int16_t>>(array)) return Number::kInt16;
+    if (py::isinstance<py::array_t<int32_t>>(array)) return Number::kInt32;
+    if (py::isinstance<py::array_t<float>>(array)) return Number::kFloat32;
+    throw py::type_error("unsupported type of number");
+}
+
+py::tuple pack_blocks(const std::vector<py::array>& blocks, const std::vector<double>& missing, int threads) {
+    require(!blocks.empty(), "expected at least one array");
+    std::vector<Column> columns;
+    for (const py::array& block : blocks) {
+        require((block.ndim() == 1 || block.ndim() == 2) && block.shape(0) == blocks[0].shape(0),
+                "expected columns or matrices with equally many rows");
+        const Number type = number_type(block);
+        const auto* data = static_cast<const char*>(block.data());
+        if (block.ndim() == 1) columns.push_back({data, block.strides(0), type});
+        for (py::ssize_t j = 0; block.ndim() == 2 && j < block.shape(1); ++j) {
+            columns.push_back({data + j * block.strides(1), block.strides(0), type});
+        }
+    }
+    const auto n_rows = static_cast<size_t>(blocks[0].shape(0));
+    Array<uint8_t> planes({count_planes(columns.size()), n_rows});
+    uint8_t* out = planes.mutable_data();
+    const auto stray =
+        unlocked(threads, [&](Team& team) { return pack(columns, n_rows, missing, out, team); });
+    return py::make_tuple(planes, stray ? py::object(py::make_tuple(stray->row, stray->item)) : py::none());
+}
+
+py::tuple count(const Planes& planes, size_t n_items) {
+    const Responses responses = view(planes, n_items);
+    Array<int32_t> answered(planes.shape(1));
+    Array<int32_t> right(planes.shape(1));
+    unlocked(1, [&, to_answered = answered.mutable_data(), to_right = right.mutable_data()](Team&) {
+        count_answers(responses, to_answered, to_right);
+    });
+    return py::make_tuple(answered, right);
+}
+
+}  // namespace
+
+void bind_responses(py::module_& module) {
+    module.def("pack", pack_blocks, "blocks"_a.noconvert(), "missing"_a, "threads"_a);
+    module.def("count_answers", count, "planes"_a.noconvert(), "n_items"_a);
+}
+
+}  // namespace cogdiag

@@ -1,0 +1,248 @@
+#include "core/plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdlib>
+#include <numeric>
+#include <utility>
+
+#include "core/buffer.hpp"
+#include "core/knob.hpp"
+
+namespace cogdiag {
+namespace {
+
+// A plan before it has columns: a leaf's factors, or an inner node's children.
+struct Draft {
+    Profile skills = 0;  // Those that vary between tiles.
+    std::vector<size_t> factors;
+    std::vector<Draft> children;
+    size_t cost = 0;  // Tiles touched per examinee, below this node.
+};
+
+class Planner {
+  public:
+    Planner(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows, Plan& plan)
+        : structure_(structure),
+          radix_(radix.begin(), radix.end()),
+          plan_(plan),
+          n_tiles_(divide_up(structure.classes().size(), plan.tile)) {
+        radix_.push_back(1);
+        // Building and folding a row costs about as much as using it twice, and tables should stay in cache.
+        const auto n_items =
+            static_cast<size_t>(std::ranges::count_if(radix, [](uint8_t r) { return r > 0; }));
+        leaf_rows_ = std::clamp<size_t>(n_rows / KNOB("ROWDIV", 12), 4, 256);
+        leaf_size_ = static_cast<size_t>(KNOB("LEAF", 200000)) / (n_items + 1);
+        // In a full list, tiles differ in the skills above the lowest few. Elsewhere any skill may differ.
+        const bool full = structure.classes().back() + 1 == structure.classes().size();
+        tile_skills_ = n_tiles_ == 1 ? 0 : ~static_cast<Profile>(full ? plan.tile - 1 : 0);
+    }
+
+    void plan() {
+        std::vector<size_t> factors;
+        for (size_t f = 0; f < radix_.size(); ++f) {
+            if (radix_[f] > 0) factors.push_back(f);
+        }
+        std::vector<uint32_t> tiles(n_tiles_);
+        std::iota(tiles.begin(), tiles.end(), 0);
+        add_node(design(factors), tiles);
+    }
+
+  private:
+    [[nodiscard]] bool is_item(size_t factor) const { return factor < structure_.items().size(); }
+
+    [[nodiscard]] Profile skills_of(size_t factor) const {
+        const Profile all = (Profile{1} << structure_.n_skills()) - 1;
+        return (is_item(factor) ? structure_.items()[factor].skills() : all) & tile_skills_;
+    }
+
+    [[nodiscard]] size_t count_tiles(Profile skills) const {
+        return std::min(n_tiles_, size_t{1} << std::popcount(skills));
+    }
+
+    // Packs factors, in order, into the fewest leaves of at most `most_rows` rows that fit the cache.
+    [[nodiscard]] std::vector<Draft> pack(std::span<const size_t> factors, size_t most_rows) const {
+        std::vector<Draft> leaves(1);
+        size_t rows = 1;
+        for (const size_t f : factors) {
+            rows *= radix_[f];
+            const size_t size = rows * count_tiles(leaves.back().skills | skills_of(f)) * plan_.tile;
+            if (rows > most_rows || (rows > KNOB("MINROWS", 16) && size > leaf_size_)) {
+                leaves.emplace_back();
+                rows = radix_[f];
+            }
+            leaves.back().factors.push_back(f);
+            leaves.back().skills |= skills_of(f);
+        }
+        return leaves;
+    }
+
+    // The product of some nodes. One that is as wide as the product saves nothing, and is dissolved.
+    [[nodiscard]] Draft join(std::vector<Draft> parts) const {
+        Draft node;
+        for (const Draft& part : parts) node.skills |= part.skills;
+        const size_t tiles = count_tiles(node.skills);
+        for (Draft& part : parts) {
+            const size_t arity = part.children.size();
+            if (arity == 0 || (arity + 1) * count_tiles(part.skills) < (arity - 1) * tiles) {
+                node.children.push_back(std::move(part));
+            } else {
+                std::ranges::move(part.children, std::back_inserter(node.children));
+            }
+        }
+        while (node.children.size() > kMaxInputs) {
+            const auto rest = node.children.begin() + kMaxInputs;
+            Draft group =
+                bundle({std::make_move_iterator(node.children.begin()), std::make_move_iterator(rest)});
+            node.children.erase(node.children.begin(), rest);
+            node.children.push_back(std::move(group));
+        }
+        return bundle(std::move(node.children));
+    }
+
+    [[nodiscard]] Draft bundle(std::vector<Draft> children) const {
+        Draft node;
+        for (const Draft& child : children) {
+            node.skills |= child.skills;
+            node.cost += child.cost;
+        }
+        node.cost += (children.size() + 1) * (count_tiles(node.skills) + 1);
+        node.children = std::move(children);
+        return node;
+    }
+
+    // The cheaper of one product of tables, and a split on the skill that the fewest factors need.
+    [[nodiscard]] Draft design(std::vector<size_t> factors) const {
+        std::ranges::stable_sort(factors, {}, [&](size_t f) { return skills_of(f); });
+        size_t rows = leaf_rows_;
+        const size_t n_leaves = pack(factors, rows).size();
+        while (rows > 4 && pack(factors, rows / 2).size() == n_leaves) rows /= 2;
+        Draft flat = join(pack(factors, rows));
+
+        Profile rarest = 0;
+        size_t fewest = factors.size();
+        for (Profile skill = 1; skill <= flat.skills; skill *= 2) {
+            const auto users = static_cast<size_t>(
+                std::ranges::count_if(factors, [&](size_t f) { return (skills_of(f) & skill) != 0; }));
+            if (users > 0 && users < fewest) std::tie(rarest, fewest) = std::pair(skill, users);
+        }
+        if (rarest == 0 || n_leaves == 1) return flat;
+        // The proportions span every skill, so they are set apart first.
+        const bool has_proportions = !std::ranges::all_of(factors, [&](size_t f) { return is_item(f); });
+        std::array<std::vector<size_t>, 2> sides;
+        for (const size_t f : factors)
+            sides[(has_proportions ? is_item(f) : (skills_of(f) & rarest) == 0) ? 0 : 1].push_back(f);
+        Draft split = join({design(sides[0]), design(sides[1])});
+        return split.cost < flat.cost ? split : flat;
+    }
+
+    // A factor's cell in each column of some tiles. Padding gets the cell one past the last.
+    [[nodiscard]] Factor place(size_t f, std::span<const uint32_t> tiles) const {
+        const auto& classes = structure_.classes();
+        Factor factor{f,
+                      radix_[f],
+                      structure_.offset(f),
+                      is_item(f) ? structure_.items()[f].n_cells() : classes.size(),
+                      {}};
+        factor.cells.reserve(tiles.size() * plan_.tile);
+        for (const size_t tile : tiles) {
+            for (size_t c = tile * plan_.tile; c < (tile + 1) * plan_.tile; ++c) {
+                const size_t cell = c >= classes.size() ? factor.n_cells
+                                    : is_item(f)        ? structure_.items()[f].cell(classes[c])
+                                                        : c;
+                factor.cells.push_back(static_cast<uint32_t>(cell));
+            }
+        }
+        return factor;
+    }
+
+    // Numbers the tiles that a node's factors tell apart.
+    void tell_apart(const Draft& draft, std::span<const uint32_t> tiles, std::span<uint32_t> parts) const {
+        const auto& classes = structure_.classes();
+        std::vector<uint32_t> keys(tiles.size());
+        // Tiles that agree, column by column, on the node's skills give every one of its factors the same
+        // cells.
+        for (size_t column = 0; column < plan_.tile; ++column) {
+            for (size_t t = 0; t < tiles.size(); ++t) {
+                const size_t c = tiles[t] * plan_.tile + column;
+                keys[t] = c < classes.size() ? classes[c] & (draft.skills | ~tile_skills_) : UINT32_MAX;
+            }
+            if (refine(parts, keys) == tiles.size()) return;
+        }
+    }
+
+    // `tiles` has one of the root's tiles for each of the node's own.
+    size_t add_node(const Draft& draft, std::span<const uint32_t> tiles) {
+        Node node;
+        node.width = tiles.size() * plan_.tile;
+        for (const size_t f : draft.factors) {
+            node.factors.push_back(place(f, tiles));
+            node.n_rows *= radix_[f];
+        }
+        for (const Draft& child : draft.children) {
+            Edge edge{0, std::vector<uint32_t>(tiles.size())};
+            tell_apart(child, tiles, edge.columns);
+            std::vector<uint32_t> child_tiles;
+            for (size_t t = 0; t < tiles.size(); ++t) {
+                if (edge.columns[t] == child_tiles.size()) child_tiles.push_back(tiles[t]);
+                edge.columns[t] *= static_cast<uint32_t>(plan_.tile);
+            }
+            edge.node = add_node(child, child_tiles);
+            node.children.push_back(std::move(edge));
+        }
+        if (node.children.empty()) {
+            node.leaf = plan_.n_leaves++;
+            node.start = std::exchange(plan_.table_size, plan_.table_size + node.n_rows * node.width);
+        } else {
+            node.start = std::exchange(plan_.scratch_size, plan_.scratch_size + node.width);
+            plan_.cost += (node.children.size() + 1) * node.width;
+        }
+        plan_.nodes.push_back(std::move(node));
+        return plan_.nodes.size() - 1;
+    }
+
+    const Structure& structure_;
+    std::vector<uint8_t> radix_;
+    Plan& plan_;
+    size_t n_tiles_;
+    size_t leaf_rows_;
+    size_t leaf_size_;
+    Profile tile_skills_;
+};
+
+size_t choose_tile(size_t n_classes) {
+    return n_classes > 32 ? KNOB("TILE", 16) : std::max(kLanes, std::bit_ceil(n_classes));
+}
+
+}  // namespace
+
+Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows)
+    : tile(choose_tile(structure.classes().size())) {
+    Planner(structure, radix, n_rows, *this).plan();
+}
+
+std::vector<uint8_t> Plan::encode(Responses responses) const {
+    const size_t n = responses.n_rows;
+    std::vector<uint8_t> codes(n_leaves * n);
+    for (const Node& node : nodes) {
+        uint8_t place = 1;
+        for (const Factor& factor : node.factors) {
+            if (factor.radix == 1) continue;
+            uint8_t* code = codes.data() + node.leaf * n;
+            const uint8_t* plane = responses.plane_of(factor.item);
+            // Masks and comparisons vectorise on bytes, where variable shifts do not.
+            const auto right_bit = static_cast<uint8_t>(1 << (2 * (factor.item % kItemsPerPlane)));
+            const auto gap_bit = static_cast<uint8_t>(2 * right_bit);
+            const auto gap = static_cast<uint8_t>(place * (factor.radix - 1));
+            for (size_t i = 0; i < n; ++i) {
+                const uint8_t given = (plane[i] & right_bit) != 0 ? place : 0;
+                code[i] = static_cast<uint8_t>(code[i] + ((plane[i] & gap_bit) != 0 ? gap : given));
+            }
+            place = static_cast<uint8_t>(place * factor.radix);
+        }
+    }
+    return codes;
+}
+
+}  // namespace cogdiag

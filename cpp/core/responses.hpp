@@ -1,0 +1,65 @@
+// Answers packed at two bits each. Plane p has a byte per examinee, for items 4p to 4p + 3.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/team.hpp"
+
+namespace cogdiag {
+
+// The high bit of an answer says that it is left out of the likelihood.
+enum Answer : uint8_t { kWrong = 0, kRight = 1, kNotGiven = 2 };
+inline constexpr size_t kItemsPerPlane = 4;
+inline constexpr uint8_t kGapBits = 0xAA;
+
+constexpr size_t count_planes(size_t n_items) { return (n_items + kItemsPerPlane - 1) / kItemsPerPlane; }
+
+constexpr uint8_t answer_in(uint8_t byte, size_t item) {
+    const auto bits = static_cast<uint8_t>((byte >> (2 * (item % kItemsPerPlane))) & 3);
+    return bits < kNotGiven ? bits : uint8_t{kNotGiven};
+}
+
+// A view; someone else owns the bytes.
+struct Responses {
+    const uint8_t* data;
+    size_t plane_step;
+    size_t n_rows;
+    size_t n_items;
+
+    [[nodiscard]] size_t n_planes() const { return count_planes(n_items); }
+    [[nodiscard]] const uint8_t* plane(size_t p) const { return data + p * plane_step; }
+    [[nodiscard]] const uint8_t* plane_of(size_t item) const { return plane(item / kItemsPerPlane); }
+    [[nodiscard]] Responses rows(size_t first, size_t n) const {
+        return {data + first, plane_step, n, n_items};
+    }
+};
+
+// Copies some rows into `storage`.
+Responses gather(Responses responses, std::span<const size_t> rows, std::vector<uint8_t>& storage);
+
+// Counts each examinee's given and right answers.
+void count_answers(Responses responses, int32_t* answered, int32_t* right);
+
+enum class Number : uint8_t { kInt8, kUInt8, kInt16, kInt32, kInt64, kFloat32, kFloat64 };
+
+struct Column {
+    const char* data;
+    ptrdiff_t step;
+    Number type;
+};
+
+struct Place {
+    size_t row;
+    size_t item;
+    auto operator<=>(const Place&) const = default;
+};
+
+// Packs columns of scores, where NaN and the `missing` codes mean not given.
+// Returns the place of the first value that is none of those, nor 0 or 1.
+std::optional<Place> pack(std::span<const Column> columns, size_t n_rows, std::span<const double> missing,
+                          uint8_t* planes, Team& team);
+
+}  // namespace cogdiag

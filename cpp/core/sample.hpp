@@ -1,0 +1,58 @@
+// Where expected counts come from.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/plan.hpp"
+#include "core/responses.hpp"
+#include "core/structure.hpp"
+#include "core/team.hpp"
+
+namespace cogdiag {
+
+struct Expectation {
+    double log_likelihood = 0;
+    std::vector<double> counts;
+};
+
+// All that the fit loop knows of the examinees.
+class Source {
+  public:
+    virtual ~Source() = default;
+
+    [[nodiscard]] virtual size_t n_rows() const = 0;
+    // Roughly the numbers that one pass reads.
+    [[nodiscard]] virtual double cost() const = 0;
+    // The E-step.
+    [[nodiscard]] virtual Expectation expect(std::span<const double> probabilities, Team& team) const = 0;
+    [[nodiscard]] virtual std::unique_ptr<Source> subsample(size_t n_rows, uint64_t seed,
+                                                            Team& team) const = 0;
+};
+
+// Examinees in memory. Those who saw the same form share a plan over just its items.
+class Sample : public Source {
+  public:
+    // `storage` holds the responses when nobody else does.
+    Sample(const Structure& structure, Responses responses, Team& team, std::vector<uint8_t> storage = {});
+
+    [[nodiscard]] size_t n_rows() const override { return responses_.n_rows; }
+    [[nodiscard]] double cost() const override;
+    [[nodiscard]] Expectation expect(std::span<const double> probabilities, Team& team) const override;
+    [[nodiscard]] std::unique_ptr<Source> subsample(size_t n_rows, uint64_t seed, Team& team) const override;
+
+  private:
+    struct Chunk {
+        size_t form;
+        std::vector<uint8_t> codes;
+    };
+
+    const Structure& structure_;
+    std::vector<uint8_t> storage_;
+    Responses responses_;
+    std::vector<std::unique_ptr<Plan>> plans_;
+    std::vector<Chunk> chunks_;
+};
+
+}  // namespace cogdiag

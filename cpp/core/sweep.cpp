@@ -1,0 +1,155 @@
+#include "core/sweep.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/dispatch.hpp"
+
+namespace cogdiag {
+namespace {
+
+constexpr size_t kBlockSize = 2048;  // Doubles of scratch, to stay in the first-level cache.
+
+// In an inner node, examinee i has row i.
+constexpr auto kOwnRow = [] {
+    std::array<uint8_t, kMaxBlock> rows{};
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+}();
+
+// No examinee's total is less than the likeliest class's share times its least likely answers.
+bool may_underflow(const Plan& plan, std::span<const double> probabilities) {
+    double least = 1;
+    for (const Node& node : plan.nodes) {
+        for (const Factor& factor : node.factors) {
+            const auto values =
+                probabilities.subspan(factor.offset, std::min<size_t>(factor.radix, 2) * factor.n_cells);
+            least *= factor.radix == 1 ? std::ranges::max(values) : std::ranges::min(values);
+        }
+    }
+    return least < 1e-270;
+}
+
+size_t widest_leaf(const Plan& plan) {
+    size_t width = 0;
+    for (const Node& node : plan.nodes) width = std::max(width, node.factors.empty() ? 0 : node.width);
+    return width;
+}
+
+}  // namespace
+
+Tables::Tables(const Plan& plan, std::span<const double> probabilities)
+    : plan_(plan), logarithms_(may_underflow(plan, probabilities)), values_(plan.table_size) {
+    const double neutral = logarithms_ ? 0 : 1;
+    const Buffer states(3 * widest_leaf(plan));
+    std::vector<double> by_cell;
+    for (const Node& node : plan.nodes) {
+        if (node.factors.empty()) continue;
+        double* table = values_.data() + node.start;
+        std::fill_n(table, node.width, neutral);
+        size_t n_rows = 1;
+        for (const Factor& factor : node.factors) {
+            for (size_t s = 0; s < factor.radix; ++s) {
+                double* state = states.data() + s * node.width;
+                if (s == kNotGiven) {
+                    std::fill_n(state, node.width, neutral);
+                    continue;
+                }
+                const auto values = probabilities.subspan(factor.offset + s * factor.n_cells, factor.n_cells);
+                by_cell.assign(values.begin(), values.end());
+                by_cell.push_back(0);  // For padding.
+                if (logarithms_)
+                    std::ranges::transform(by_cell, by_cell.begin(), [](double p) { return std::log(p); });
+                std::ranges::transform(factor.cells, state, [&](size_t cell) { return by_cell[cell]; });
+            }
+            kernels().extend(table, n_rows, node.width, states.data(), factor.radix, logarithms_);
+            n_rows *= factor.radix;
+        }
+    }
+}
+
+Sweep::Sweep(const Tables& tables, std::span<const uint8_t> codes, bool counting)
+    : tables_(tables),
+      plan_(tables.plan()),
+      kernels_(kernels()),
+      codes_(codes),
+      n_rows_(codes.size() / plan_.n_leaves),
+      capacity_(std::clamp<size_t>(std::min(n_rows_, kBlockSize / plan_.scratch_size), 1, kMaxBlock)),
+      scratch_(capacity_ * plan_.scratch_size),
+      sums_(counting ? plan_.table_size : 0) {
+    if (counting) std::fill_n(sums_.data(), plan_.table_size, 0.0);
+    const Node& root = plan_.nodes.back();
+    block_ = {0, 0, root.width, rows_of(root).rows, scales_.data(), log_likelihoods_.data()};
+}
+
+Block Sweep::rows_of(const Node& node) const {
+    return {scratch_.data() + node.start * capacity_, block_.n_rows, node.width / plan_.tile, plan_.tile};
+}
+
+const Input* Sweep::inputs_of(const Node& node) {
+    std::ranges::transform(node.children, inputs_.begin(), [&](const Edge& edge) -> Input {
+        const Node& child = plan_.nodes[edge.node];
+        if (child.children.empty()) {
+            return {tables_.values() + child.start, sums_.data() + child.start,
+                    &codes_[child.leaf * n_rows_ + block_.first], edge.columns.data(), child.width};
+        }
+        double* rows = scratch_.data() + child.start * capacity_;
+        return {rows, rows, kOwnRow.data(), edge.columns.data(), child.width};
+    });
+    return inputs_.data();
+}
+
+bool Sweep::next() {
+    block_.first += block_.n_rows;
+    const size_t n = block_.n_rows = std::min(capacity_, n_rows_ - block_.first);
+    if (n == 0) return false;
+    const Node& root = plan_.nodes.back();
+    for (const Node& node : plan_.nodes) {
+        if (node.children.empty()) continue;
+        kernels_.combine(rows_of(node), inputs_of(node), node.children.size(), tables_.logarithms(),
+                         &node == &root ? totals_.data() : nullptr);
+    }
+    if (tables_.logarithms()) kernels_.exponentiate(rows_of(root), totals_.data(), shifts_.data());
+    kernels_.logarithm(totals_.data(), log_likelihoods_.data(), padded(n));
+    for (size_t i = 0; i < n; ++i) {
+        scales_[i] = 1 / totals_[i];
+        log_likelihoods_[i] += shifts_[i];
+    }
+    return true;
+}
+
+void Sweep::count() {
+    for (size_t n = plan_.nodes.size(); n-- > 0;) {
+        const Node& node = plan_.nodes[n];
+        if (node.children.empty()) continue;
+        for (const Edge& edge : node.children) {
+            const Node& child = plan_.nodes[edge.node];
+            if (!child.children.empty())
+                std::fill_n(scratch_.data() + child.start * capacity_, block_.n_rows * child.width, 0.0);
+        }
+        kernels_.spread(rows_of(node), inputs_of(node), node.children.size(),
+                        n + 1 == plan_.nodes.size() ? scales_.data() : nullptr);
+    }
+}
+
+void Sweep::fold(std::span<double> counts) {
+    const Buffer states(3 * widest_leaf(plan_));
+    for (const Node& node : plan_.nodes) {
+        size_t n_rows = node.n_rows;
+        for (size_t f = node.factors.size(); f-- > 0;) {
+            const Factor& factor = node.factors[f];
+            n_rows /= factor.radix;
+            kernels_.fold(sums_.data() + node.start, n_rows, node.width, states.data(), factor.radix);
+            for (size_t s = 0; s < std::min<size_t>(factor.radix, kNotGiven); ++s) {
+                for (size_t c = 0; c < node.width; ++c) {
+                    if (factor.cells[c] == factor.n_cells) continue;
+                    counts[factor.offset + s * factor.n_cells + factor.cells[c]] +=
+                        states.data()[s * node.width + c];
+                }
+            }
+        }
+    }
+}
+
+}  // namespace cogdiag

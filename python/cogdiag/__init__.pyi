@@ -1,0 +1,13 @@
+from ._core import __version__ as __version__
+from .calibration.fitting import evaluate as evaluate
+from .calibration.fitting import fit as fit
+from .calibration.result import Fit as Fit
+from .calibration.search import Convergence as Convergence
+from .data.responses import Responses as Responses
+from .data.responses import read_responses as read_responses
+from .errors import ConvergenceWarning as ConvergenceWarning
+from .errors import DataError as DataError
+from .examples import example as example
+from .model.model import Model as Model
+from .model.model import load as load
+from .model.simulation import simulate as simulate

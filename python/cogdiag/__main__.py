@@ -1,0 +1,3 @@
+from cogdiag.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,106 @@
+"""Runs the core's search for the maximum likelihood."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+
+from cogdiag.calibration.labels import inverted_skills, rigid_items, swap_labels
+from cogdiag.data.responses import Responses
+from cogdiag.errors import ConvergenceWarning, DataError
+from cogdiag.model.model import Model
+from cogdiag.model.specification import Specification
+from cogdiag.resources import require_memory, thread_count
+
+TOLERANCE = 1e-3
+MAX_PASSES = 10_000
+
+
+@dataclass(frozen=True)
+class Convergence:
+    """Whether a fit arrived, and how sure the search is that no better optimum exists."""
+
+    ok: bool
+    remaining: float
+    """An estimate of how far the deviance had still to fall."""
+    passes: int
+    """Of the best start, over all the examinees."""
+    starts: int
+    starts_agreed: int
+    """The starts that ended at the best solution, or were on their way to it."""
+
+    def __str__(self) -> str:
+        state = (
+            "Converged" if self.ok else f"NOT CONVERGED (the deviance may fall by {self.remaining:.2g} more)"
+        )
+        return f"{state} after {self.passes} passes; {self.starts_agreed} of {self.starts} starts agreed."
+
+
+@dataclass(frozen=True)
+class Search:
+    """The options of a search; `fit` explains them."""
+
+    starts: int | None = None
+    tolerance: float = TOLERANCE
+    max_passes: int = MAX_PASSES
+    seed: int = 0
+    threads: int | None = None
+    progress: Callable[[float], object] | None = None
+
+    def __post_init__(self) -> None:
+        limits = {"starts": (0, 10_000), "max_passes": (1, 10**9), "seed": (0, 2**64 - 1)}
+        for name, (low, high) in limits.items():
+            value = getattr(self, name)
+            if not (isinstance(value, Integral) and low <= int(value) <= high) and (name, value) != (
+                "starts",
+                None,
+            ):
+                raise DataError(f"{name}={value!r} must be a whole number from {low} to {high:,}.")
+        if not isinstance(self.tolerance, Real) or not self.tolerance > 0:
+            raise DataError(f"tolerance={self.tolerance!r} must be above 0.")
+        if self.progress is not None and not callable(self.progress):
+            raise DataError("progress must be a function, which is called with the share of the work done.")
+
+    def run(
+        self, specification: Specification, responses: Responses, initial: Sequence[Model] = ()
+    ) -> tuple[Model, float, Convergence]:
+        """The best model found, its deviance, and how the search went."""
+        if self.starts == 0 and not initial:
+            raise DataError("starts=0 leaves nothing to start from. Ask for more, or give a model as start.")
+        threads = thread_count(self.threads)
+        numbers = len(specification.profiles) + 2 * specification.spans[-1].stop
+        require_memory(
+            numbers * (350 * ((self.starts or 4) + len(initial)) + 150 * threads)
+            + 2 * responses.planes.nbytes,
+            f"Fitting {len(specification.q.skills)} skills to {len(responses):,} examinees",
+            "Merge skills, or use fewer starts or threads.",
+        )
+        solution = specification.core_structure().calibrate(
+            responses.planes,
+            starts=self.starts,
+            initial=[(model.success, model.proportions) for model in initial],
+            tolerance=self.tolerance,
+            max_passes=self.max_passes,
+            seed=self.seed,
+            threads=threads,
+            progress=self.progress,
+        )
+        model = Model(specification, solution.success, solution.proportions)
+        for skill in inverted_skills(model):
+            if rigid := rigid_items(specification, skill):
+                # Swapping would turn DINA into DINO, so these items are held the right way up instead.
+                free = [j for j in rigid if not specification.monotone[j]]
+                held = free or [j for j, needs in enumerate(specification.q.needs) if needs >> skill & 1]
+                monotone = tuple(was or j in held for j, was in enumerate(specification.monotone))
+                return self.run(replace(specification, monotone=monotone), responses, initial)
+            model = swap_labels(model, skill)
+        convergence = Convergence(
+            solution.converged, solution.remaining, solution.passes, solution.starts, solution.agreed
+        )
+        if not convergence.ok:
+            warnings.warn(
+                f"{convergence} Raise max_passes={self.max_passes}.", ConvergenceWarning, stacklevel=3
+            )
+        if self.progress:
+            self.progress(1.0)
+        return model, solution.deviance, convergence

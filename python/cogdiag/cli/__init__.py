@@ -1,0 +1,31 @@
+"""The cogdiag command. Each command imports what it needs when it runs, so that --help is quick."""
+
+import sys
+from collections.abc import Callable, Sequence
+
+from cyclopts import App, CycloptsError
+
+from cogdiag.cli.demo import demo
+from cogdiag.cli.fit import fit
+from cogdiag.cli.score import score
+from cogdiag.errors import DataError
+
+app = App(name="cogdiag", help="Cognitive diagnosis for people who run tests.", result_action="return_value")
+commands: list[Callable[..., None]] = [demo, fit, score]
+for order, command in enumerate(commands):
+    app.command(command, sort_key=order)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        app(arguments, exit_on_error=False)
+    except CycloptsError:
+        return 2
+    except DataError as error:
+        print(error, file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        return 141
+    return 0

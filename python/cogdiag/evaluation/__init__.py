@@ -1,0 +1,1 @@
+"""Statistics of a model on responses: fit, standard errors and reliability."""

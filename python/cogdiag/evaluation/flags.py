@@ -1,0 +1,70 @@
+"""Items and skills that need a second look."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cogdiag.data.responses import NOT_GIVEN, Responses
+from cogdiag.model.model import Model
+
+WEAK_DISCRIMINATION = 0.1
+_SURVEYED_CELLS = 4_000_000
+_MISKEYED_Z = -3.0
+
+
+def answer_counts(responses: Responses) -> NDArray[np.int64]:
+    """A row per item, with its number of wrong and of right answers."""
+    by_byte = np.array([np.bincount(plane, minlength=256) for plane in responses.planes])
+    answers = (np.arange(256)[:, None] >> np.arange(0, 8, 2)) & 3
+    counts = [(by_byte @ (answers == answer)).ravel()[: len(responses.items)] for answer in (0, 1)]
+    return np.column_stack(counts)
+
+
+def _runs_against_the_rest(responses: Responses) -> NDArray[np.bool_]:
+    """Items that correlate negatively with the test's main dimension.
+
+    The model cannot say: when all of a skill's items are miskeyed, it fits them with the skill inverted.
+    """
+    most = max(_SURVEYED_CELLS // len(responses.items), 2000)
+    rows = np.sort(np.random.default_rng(0).choice(len(responses), min(most, len(responses)), replace=False))
+    answers = responses.take(rows).to_array()
+    given = (answers != NOT_GIVEN).astype(np.float32)
+    right = (answers == 1).astype(np.float32)
+    centred = right - given * (right.sum(axis=0) / np.maximum(given.sum(axis=0), 1))
+    squares = centred**2
+    spreads = squares.sum(axis=0)
+    loadings = np.ones(len(spreads), dtype=np.float32)
+    for _ in range(12):  # Power iteration on the covariances; the added term keeps it from oscillating.
+        covariances = centred.T @ (centred @ loadings) - spreads * loadings
+        loadings = covariances / max(np.abs(covariances).max(), 1e-9) + loadings / 2
+    loadings *= 1 if (loadings > 0).sum() >= (loadings < 0).sum() else -1
+    rest = (centred @ loadings)[:, None] - centred * loadings
+    noise = np.sqrt(spreads * (given * rest**2).sum(axis=0) / np.maximum(given.sum(axis=0), 1))
+    return np.asarray((centred * rest).sum(axis=0) < _MISKEYED_Z * noise)
+
+
+def discrimination(model: Model) -> NDArray[np.float64]:
+    """Success with all of an item's skills, less success with none."""
+    return np.array([model.success[span][-1] - model.success[span][0] for span in model.specification.spans])
+
+
+def flags(model: Model, responses: Responses) -> pd.DataFrame:
+    """A table of kind (item or skill), name and problem. Each item has its most basic problem only."""
+    wrong, right = answer_counts(responses).T
+    problems = {
+        "nobody answered it, so it is not calibrated": wrong + right == 0,
+        "everyone got it right": wrong == 0,
+        "everyone got it wrong, so it is likely miskeyed": right == 0,
+        "likely miskeyed: it runs against the rest of the test": _runs_against_the_rest(responses),
+        f"does not discriminate: mastery adds less than {WEAK_DISCRIMINATION}": discrimination(model)
+        < WEAK_DISCRIMINATION,
+    }
+    first = np.select(list(problems.values()), list(problems), "")
+    rows = [("item", item, str(problem)) for item, problem in zip(model.items, first, strict=True) if problem]
+    measured = int(np.bitwise_or.reduce(model.specification.q.masks[wrong + right > 0]))
+    rows += [
+        ("skill", skill, "no answered item needs it, so it is never decided")
+        for k, skill in enumerate(model.skills)
+        if not measured >> k & 1
+    ]
+    return pd.DataFrame(rows, columns=["kind", "name", "problem"])

@@ -1,0 +1,1 @@
+"""Item models, the fitted model, its file, scoring and simulation."""

@@ -1,0 +1,116 @@
+"""The model file: versioned JSON that holds parameters and no examinee data."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from cogdiag._core import __version__
+from cogdiag.arrays import Floats
+from cogdiag.data.output import replacing
+from cogdiag.data.qmatrix import QMatrix
+from cogdiag.data.tables import FilePath
+from cogdiag.errors import DataError
+from cogdiag.model import patterns, published
+from cogdiag.model.specification import Specification
+
+FORMAT = "cogdiag-model"
+VERSION = 1
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Item(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    name: str
+    skills: list[str]
+    model: str
+    link: str
+    monotone: bool
+    probabilities: dict[str, float]
+    design: tuple[tuple[float, ...], ...] = ()
+
+
+class _File(_Header, omit_defaults=True, forbid_unknown_fields=True):
+    written_by: str
+    skills: list[str]
+    items: list[_Item]
+    profile_proportions: dict[str, float]
+    items_by_position: bool = False
+
+
+def write(path: FilePath, specification: Specification, success: Floats, proportions: Floats) -> None:
+    q = specification.q
+    items = [
+        _Item(
+            q.items[j],
+            q.skills_of(j),
+            model.name,
+            model.link,
+            specification.monotone[j],
+            dict(
+                zip(
+                    patterns.pattern_names(model.n_skills),
+                    success[specification.spans[j]].tolist(),
+                    strict=True,
+                )
+            ),
+            model.rows,
+        )
+        for j, model in enumerate(specification.item_models)
+    ]
+    by_profile = dict(
+        zip(patterns.spell(specification.profiles, len(q.skills)), proportions.tolist(), strict=True)
+    )
+    content = _File(FORMAT, VERSION, f"cogdiag {__version__}", list(q.skills), items, by_profile, not q.named)
+    with replacing(path) as scratch:
+        scratch.write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
+
+
+def read(path: FilePath) -> tuple[Specification, Floats, Floats]:
+    try:
+        text = Path(path).read_text(encoding="utf-8-sig")
+        header = msgspec.json.decode(text, type=_Header)
+        if header.format != FORMAT or header.version < 1:
+            raise DataError(f"It says that it is {header.format!r}, version {header.version}.")
+        if header.version <= VERSION:
+            return _interpret(msgspec.json.decode(text, type=_File))
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise DataError(
+            f"{path} is damaged, cut off or not a cogdiag model file. {str(error).rstrip('.')}. "
+            "Restore it from a copy, or fit the model again."
+        ) from None
+    raise DataError(
+        f"{path} has format version {header.version}, and this cogdiag reads up to {VERSION}. "
+        "Upgrade cogdiag."
+    )
+
+
+def _interpret(content: _File) -> tuple[Specification, Floats, Floats]:
+    for item in content.items:
+        if item.skills != [skill for skill in content.skills if skill in item.skills]:
+            raise DataError(
+                f"The skills of item {item.name!r} must be among the model's skills, in the same order."
+            )
+    needs = [sum(1 << content.skills.index(skill) for skill in item.skills) for item in content.items]
+    q = QMatrix(
+        tuple(item.name for item in content.items),
+        tuple(content.skills),
+        tuple(needs),
+        not content.items_by_position,
+    )
+    profiles, proportions = published.read_proportions(content.profile_proportions, len(q.skills))
+    models = [(item.design or item.model, item.link) for item in content.items]
+    specification = Specification.of(q, models, None, False, profiles)
+    success = published.read_probabilities(
+        {item.name: item.probabilities for item in content.items}, specification
+    )
+    return (
+        replace(specification, monotone=tuple(item.monotone for item in content.items)),
+        success,
+        proportions,
+    )

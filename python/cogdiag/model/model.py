@@ -1,0 +1,215 @@
+"""A calibrated model: frozen parameters, and no examinee data."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogdiag import _core
+from cogdiag.arrays import Floats, frozen
+from cogdiag.data.qmatrix import read_qmatrix
+from cogdiag.data.responses import Codes, read_responses
+from cogdiag.data.tables import FilePath
+from cogdiag.errors import require_choice
+from cogdiag.model import file, patterns, published
+from cogdiag.model.scoring import Rule, Threshold, score_table, thresholds_for
+from cogdiag.model.specification import Specification
+from cogdiag.model.terms import KINDS, terms_of
+from cogdiag.resources import require_memory, thread_count
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Item probabilities and profile proportions. It comes from a fit, a file or published figures."""
+
+    specification: Specification
+    success: Floats
+    """By pattern, item after item; `item_probabilities` has the same with labels."""
+    proportions: Floats
+
+    def __post_init__(self) -> None:
+        frozen(self.success)
+        frozen(self.proportions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, tuple(getattr(self, field.name) for field in fields(self))
+
+    def __repr__(self) -> str:
+        return f"Model({self.specification.name}, {len(self.items)} items, skills: {', '.join(self.skills)})"
+
+    @classmethod
+    def from_probabilities(
+        cls,
+        q: Any,
+        item_probabilities: Any,
+        profile_proportions: Any,
+        *,
+        model: Any = "gdina",
+        link: str | None = None,
+    ) -> "Model":
+        """Build a model from success probabilities.
+
+        Parameters
+        ----------
+        item_probabilities
+            A Series by (item, pattern), or nested mappings such as ``{"E1": {"0": 0.2, "1": 0.9}}``.
+        profile_proportions
+            By profile. A profile that is not listed is forbidden.
+        model, link
+            As for `fit`. The probabilities must agree with them, to within rounding.
+        """
+        return cls._from_outside(
+            q, published.read_probabilities, item_probabilities, profile_proportions, model, link
+        )
+
+    @classmethod
+    def from_parameters(
+        cls,
+        q: Any,
+        item_parameters: Any,
+        profile_proportions: Any,
+        *,
+        model: Any = "gdina",
+        link: str | None = None,
+    ) -> "Model":
+        """Build a model from parameters in its own terms, such as ``{"E1": {"guess": 0.2, "slip": 0.1}}``.
+
+        The names are those of `item_parameters`. A table with a row per item will do as well.
+        """
+        return cls._from_outside(
+            q, published.read_parameters, item_parameters, profile_proportions, model, link
+        )
+
+    @classmethod
+    def _from_outside(
+        cls, q: Any, read: Any, items: Any, profile_proportions: Any, model: Any, link: str | None
+    ) -> "Model":
+        q = read_qmatrix(q)
+        profiles, proportions = published.read_proportions(profile_proportions, len(q.skills))
+        specification = Specification.of(q, model, link, False, profiles)
+        success = read(items, specification)
+        monotone = all(patterns.rises(success[span]).min() >= 0 for span in specification.spans)
+        return cls(replace(specification, monotone=(monotone,) * len(q.items)), success, proportions)
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.specification.q.items
+
+    @property
+    def skills(self) -> tuple[str, ...]:
+        return self.specification.q.skills
+
+    @property
+    def q(self) -> pd.DataFrame:
+        return self.specification.q.to_frame()
+
+    @property
+    def item_models(self) -> "pd.Series[str]":
+        names = [model.name for model in self.specification.item_models]
+        return pd.Series(names, index=pd.Index(self.items, name="item"), name="model")
+
+    @property
+    def profile_index(self) -> "pd.Index[str]":
+        return pd.Index(patterns.spell(self.specification.profiles, len(self.skills)), name="profile")
+
+    @property
+    def item_probabilities(self) -> "pd.Series[float]":
+        """The chance of a right answer, by item and by pattern of the item's skills."""
+        models = zip(self.items, self.specification.item_models, strict=True)
+        labels = [(item, name) for item, model in models for name in patterns.pattern_names(model.n_skills)]
+        index = pd.MultiIndex.from_tuples(labels, names=["item", "pattern"])
+        return pd.Series(self.success, index=index, name="probability", copy=True)
+
+    @property
+    def profile_proportions(self) -> "pd.Series[float]":
+        return pd.Series(self.proportions, index=self.profile_index, name="proportion", copy=True)
+
+    @property
+    def prevalence(self) -> "pd.Series[float]":
+        """The share of examinees who have mastered each skill."""
+        shares = self.proportions @ patterns.bits(self.specification.profiles, len(self.skills))
+        return pd.Series(shares, index=pd.Index(self.skills, name="skill"), name="prevalence")
+
+    def success_table(self) -> Floats:
+        """`success_by_profile` without labels."""
+        specification = self.specification
+        require_memory(
+            16 * len(self.items) * len(self.proportions), "A table of items by profiles", "Use fewer skills."
+        )
+        return np.array(
+            [self.success[span][specification.patterns_of(j)] for j, span in enumerate(specification.spans)]
+        )
+
+    def success_by_profile(self) -> pd.DataFrame:
+        """The chance of a right answer, with a row per item and a column per profile."""
+        return pd.DataFrame(
+            self.success_table(), index=pd.Index(self.items, name="item"), columns=self.profile_index
+        )
+
+    def item_parameters(self, kind: str = "own") -> pd.DataFrame:
+        """A table of item, parameter and estimate.
+
+        Parameters
+        ----------
+        kind
+            "own" for each model's usual terms, "probabilities", or "effects" on the scale of the link.
+        """
+        require_choice("kind", kind, KINDS)
+        rows: list[tuple[str, str, float]] = []
+        for j, model in enumerate(self.specification.item_models):
+            terms = terms_of(model, self.specification.q.skills_of(j), kind)
+            values = terms.values(self.success[self.specification.spans[j]])
+            rows += [(self.items[j], name, value) for name, value in zip(terms.names, values, strict=True)]
+        return pd.DataFrame(rows, columns=["item", "parameter", "estimate"])
+
+    @cached_property
+    def scorer(self) -> _core.Scorer:
+        """The compiled look-up tables, built on first use."""
+        size = 400 * len(self.proportions) + 2000 * len(self.success)
+        require_memory(size, f"Scoring on {len(self.skills)} skills", "Use a machine with more.")
+        return _core.Scorer(
+            self.specification.q.masks, self.specification.profiles, self.success, self.proportions
+        )
+
+    def score(
+        self,
+        responses: Any,
+        *,
+        rule: Rule = "eap",
+        threshold: Threshold = 0.5,
+        missing: Codes = None,
+        threads: int | None = None,
+    ) -> pd.DataFrame:
+        """Tell each examinee which skills they have mastered, and how sure that is.
+
+        Parameters
+        ----------
+        responses
+            A DataFrame, an array or a path; or one examinee, as a Series or a list.
+        rule
+            "eap" decides each skill by its own probability, "map" takes the likeliest profile, and
+            "mle" the profile under which the answers are likeliest.
+        threshold
+            Under "eap", a skill is mastered above this: one number, one per skill, or a mapping.
+        missing
+            Codes that mean not given.
+
+        Returns
+        -------
+        A row per examinee, in order: `profile`, `profile_probability`, `p_<skill>`, `<skill>`,
+        `answered` and `total`. A skill that is tied, or that no answer bears on, is NA and "?".
+        """
+        thresholds = thresholds_for(self.skills, rule, threshold)
+        checked = read_responses(responses, self.specification.q, missing=missing, threads=threads)
+        return score_table(self.scorer, checked, self.skills, rule, thresholds, thread_count(threads))
+
+    def save(self, path: FilePath) -> None:
+        """Write a JSON file that `load` reads back to identical scores."""
+        file.write(path, self.specification, self.success, self.proportions)
+
+
+def load(path: FilePath) -> Model:
+    """Read a model file."""
+    return Model(*file.read(path))
