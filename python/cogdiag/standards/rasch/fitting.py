@@ -113,7 +113,7 @@ def many_facet(
         loglik=fit.optimum.loglik,
         n_parameters=fit.n_parameters,
         iterations=fit.optimum.iterations,
-        converged=not fit.optimum.drifting.any(),
+        converged=fit.optimum.converged,
         notes=tuple(_notes(design, scales, fit, by)),
     )
 
@@ -187,7 +187,10 @@ def _notes(design: Design, scales: Scales, fit: Estimate, by: str | None) -> lis
             f"There is no finite estimate for {listing(movers) or 'some thresholds'}, which the ratings set "
             "apart from the rest without exception. Add ratings, anchor them, or merge categories."
         )
-        warnings.warn(notes[-1], ConvergenceWarning, stacklevel=3)
+    elif not fit.optimum.converged:
+        notes.append(f"The measures had not settled after {fit.optimum.iterations} steps. Check any anchors.")
+    if notes:
+        warnings.warn(notes[0], ConvergenceWarning, stacklevel=3)
     scale, column = np.nonzero(fit.used)
     gaps = np.where(np.diff(scale) == 0, np.diff(column), 0)
     # Ratings in steps of 10 lose nothing by renumbering.

@@ -9,13 +9,12 @@ from scipy import sparse
 from scipy.sparse import linalg
 from scipy.sparse.csgraph import dijkstra
 
-from cogdiag.standards.rasch.likelihood import Likelihood, Point, incidence
+from cogdiag.standards.rasch.likelihood import Likelihood, incidence
 from cogdiag.standards.sheet import Codes, Floats, Mask
 
-_MOST_STEPS = 100
+_MOST_STEPS = 150
 _SETTLED = 1e-4  # logits; the error left after a Newton step of this size is about its square
 _FLAT = 1e-3  # score points
-_LONGEST_STEP = 4  # logits
 _RIDGE = 1e-13
 _MOST_DIRECT = 150  # parameters
 _PATIENCE = 100  # conjugate-gradient iterations
@@ -27,36 +26,36 @@ class Optimum:
     parameters: Floats
     loglik: float
     iterations: int
-    drifting: Mask  # parameters that were still moving at the end
+    converged: bool
+    drifting: Mask  # parameters whose optimum lies at infinity
 
 
 def maximize(likelihood: Likelihood, start: Floats, kinds: Codes) -> Optimum:
-    """Newton steps. Parameters of one kind, such as one facet's, tend to move together."""
-    point, step, size, iterations = likelihood.at(start), np.zeros(len(start)), np.inf, 0
-    solver = _Solver(kinds[likelihood.free])
-    while len(likelihood.free) and iterations < _MOST_STEPS:
-        iterations += 1
+    """Newton steps, damped after one disappoints. Parameters of one kind, such as a facet's, move together."""
+    point, step, nowhere = likelihood.at(start), np.zeros(len(start)), np.zeros(len(start), bool)
+    if not len(likelihood.free):
+        return Optimum(start, point.loglik, 0, True, nowhere)
+    solver, size, damping = _Solver(kinds[likelihood.free]), np.inf, 0.0
+    for iteration in range(1, _MOST_STEPS + 1):
         gradient, information = likelihood.derivatives(point)
-        # A parameter that stands on flat ground would leap, while the likelihood as a whole might still gain.
-        information.setdiag(np.maximum(information.diagonal(), np.abs(gradient) / _LONGEST_STEP))
+        slope = np.abs(gradient).max()
+        if damping:
+            information.setdiag(information.diagonal() + damping)
+        # Far from the optimum an exact step is wasted.
         step[likelihood.free] = solver.solve(information, gradient, 1e-2 if size > 0.5 else 1e-3)
         previous, size = size, np.abs(step).max()
-        if size < _SETTLED:
-            gain = float(gradient @ step[likelihood.free]) / 2
-            return Optimum(
-                point.parameters + step, point.loglik + gain, iterations, np.zeros(len(start), bool)
-            )
+        promised = float(gradient @ step[likelihood.free]) / 2
+        if size < _SETTLED and not damping:
+            return Optimum(point.parameters + step, point.loglik + promised, iteration, True, nowhere)
         # Steps that do not shrink on flat ground mean that the optimum lies at infinity.
-        if np.abs(gradient).max() < _FLAT and size > max(0.9 * previous, 0.02):
-            break
-        point = _advance(likelihood, point, step)
-    return Optimum(point.parameters, point.loglik, iterations, np.abs(step) > np.abs(step).max() / 10)
-
-
-def _advance(likelihood: Likelihood, point: Point, step: Floats) -> Point:
-    """The step, halved until it loses no more than rounding can explain."""
-    trials = (likelihood.at(point.parameters + step / 2**halvings) for halvings in range(60))
-    return next((trial for trial in trials if trial.loglik >= point.loglik * (1 + 1e-12) - 1e-10), point)
+        if damping <= slope < _FLAT and size > max(0.9 * previous, 0.02):
+            return Optimum(point.parameters, point.loglik, iteration, False, np.abs(step) > size / 10)
+        trial, rounding = likelihood.at(point.parameters + step), 1e-10 - 1e-12 * point.loglik
+        if trial.loglik - point.loglik >= abs(promised) / 2 - rounding:
+            point, damping = trial, damping / 5 if size > 0.02 else 0.0
+        else:
+            damping = max(10 * damping, slope / 1000)
+    return Optimum(point.parameters, point.loglik, _MOST_STEPS, False, nowhere)
 
 
 class _Solver:
