@@ -65,7 +65,7 @@ def simulate(persons, raters, each, items, categories, ring):
 
 
 def prepare_cogdiag(table):
-    from cogdiag.standards import many_facet
+    from cogdiag import many_facet
 
     return partial(many_facet, table, facets=["person", "rater", "item"])
 
@@ -149,7 +149,7 @@ def time_many_facet(name, options, scratch):
 
 
 def time_livingston_lewis(options, scratch):
-    from cogdiag.standards import livingston_lewis
+    from cogdiag import livingston_lewis
 
     warnings.simplefilter("ignore")
     rng = np.random.default_rng(0)

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
-from cogdiag import DataError
-from cogdiag.standards import angoff
+from cogdiag import DataError, angoff
 
 PANELS = ["panel_25_items", "ecpe_panel"]
 
@@ -226,7 +225,7 @@ def test_a_bad_cell_is_named(ratings, column, value, message):
         ({"round": 3}, "no round 3; the rounds are 1, 2"),
         ({"drop": ["P9"]}, "no panelist 'P9'"),
         ({"levels": ["low"]}, "List each of them once"),
-        ({"rounding": "even"}, "'nearest', 'up', 'down', 'none'"),
+        ({"rounding": "even"}, "nearest, up, down, none"),
         ({"shift": 9}, "does not divide the score range"),
         ({"p_values": {"I1": 0.5}}, "no number for I2"),
         ({"p_values": {f"I{n}": 55 for n in range(1, 13)}}, "proportions from 0 to 1"),

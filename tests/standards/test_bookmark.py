@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import expit, softmax
 
-from cogdiag import DataError
-from cogdiag.standards import bookmark, ordered_booklet
+from cogdiag import DataError, bookmark, ordered_booklet
 
 DIFFICULTIES = {"d": 1.0, "a": -2.0, "c": 0.0, "e": 2.0, "b": -1.0}
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import betainc, betaln, comb, expit
 
-from cogdiag import DataError
-from cogdiag.standards import Levels, hanson_brennan, livingston_lewis
+from cogdiag import DataError, Levels, hanson_brennan, livingston_lewis
 from cogdiag.standards.classification.true_scores import TrueScores, fit_true_scores
 
 SIMULATED = ["impermissible_no_solution", "impermissible_upper", "skewed_top_2pct", "top_level_unreachable"]
@@ -244,7 +243,7 @@ def test_a_reliability_below_kr21_is_doubted(totals):
         ({"scores": np.array([[0, 1, 9], [1, 1, 0]]), "score_range": None}, "has 9"),
         ({"scores": [3, 9], "weights": [1, -2]}, "weight at '1' is -2"),
         ({"weights": [1, 2]}, "2 weights for 2,000 scores"),
-        ({"convention": "BB"}, "'half_point', 'bbclass'"),
+        ({"convention": "BB"}, "half_point, bbclass"),
     ],
 )
 def test_bad_input_is_named(totals, change, message):

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cogdiag import DataError
-from cogdiag.standards import Levels
+from cogdiag import DataError, Levels, read_responses
 
 LEVELS = Levels(("low", "mid", "high"), (2, 4), (0, 4), ("a", "b", "c", "d"))
 
@@ -30,8 +29,17 @@ def test_items_are_matched_by_name_and_rows_keep_their_ids():
     assert (assigned >= "mid").tolist() == [True, True, False]
 
 
+def test_files_packed_responses_and_one_examinee_give_the_same_levels(tmp_path):
+    table = responses([1, 1, 0, 0], [1, 1, 1, 1], [0, None, 0, 1]).astype("Int8").rename(index={"s0": "007"})
+    table.to_csv(tmp_path / "responses.csv", index_label="id")
+    packed = read_responses(table, pd.DataFrame({"skill": 1}, index=list("dcba")))
+    for source in tmp_path / "responses.csv", packed:
+        assert LEVELS.assign(source, blanks="not_given").dropna().to_dict() == {"007": "mid", "s1": "high"}
+    assert LEVELS.assign(table.loc["s1"]).to_dict() == {"s1": "high"}
+
+
 def test_another_form_is_refused():
-    with pytest.raises(DataError, match=r"such as 'd' \(the nearest is 'dd'\).*own form"):
+    with pytest.raises(DataError, match=r"such as 'd'\. Did you mean 'dd'.*own form"):
         LEVELS.assign(responses([1, 1, 1, 1]).rename(columns={"d": "dd"}))
     with pytest.raises(DataError, match=r"shape \(2, 5\)"):
         LEVELS.assign(np.ones((2, 5)))
@@ -41,7 +49,7 @@ def test_another_form_is_refused():
 def test_blanks_never_lower_a_level_in_silence(dtype):
     table = responses([1, 1, 1, None], [1, 1, 1, 1], [None] * 4).astype(dtype)
     with pytest.raises(DataError, match="'s0' has a blank on item 'd'"):
-        LEVELS.assign(table)
+        LEVELS.assign(table[:2])
     assert LEVELS.assign(table, blanks="not_given").dropna().to_dict() == {"s1": "high"}
     assert LEVELS.assign(table, blanks="wrong").dropna().to_dict() == {"s0": "mid", "s1": "high"}
 

@@ -9,8 +9,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from cogdiag import ConvergenceWarning, DataError
-from cogdiag.standards import many_facet
+from cogdiag import ConvergenceWarning, DataError, many_facet
 from cogdiag.standards.rasch import likelihood
 from cogdiag.standards.rasch.design import Design
 from cogdiag.standards.rasch.links import check_connected

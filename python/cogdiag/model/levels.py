@@ -1,20 +1,29 @@
 """Proficiency levels: named bands of the raw score on one test form."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
-from difflib import get_close_matches
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import pairwise
 from math import isclose, isfinite
-from typing import Any, Literal
+from os import PathLike
+from typing import Any, Literal, TypeAlias, get_args
 
 import msgspec
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from cogdiag.errors import DataError
+from cogdiag.arrays import Floats
+from cogdiag.data.responses import NOT_GIVEN, Responses
+from cogdiag.data.tables import FilePath, read_table
+from cogdiag.errors import DataError, require_choice, suggestion
 
 Blanks = Literal["wrong", "not_given"]
+ItemScores: TypeAlias = pd.DataFrame | Responses | FilePath | ArrayLike
+
+WHICH_BLANKS = (
+    "Levels rest on totals, so set blanks to 'wrong' if the items were given and left unanswered, "
+    "or to 'not_given', which leaves those examinees without a level."
+)
 
 # A sum of decimals can land just beside the whole number that it stands for.
 SCORE_DECIMALS = 9
@@ -100,37 +109,32 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
             raise DataError("These levels do not list the items of their form. Give items, or pass totals.")
         given = {str(item) for item in items}
         if absent := [item for item in self.items if item not in given]:
-            nearest = get_close_matches(absent[0], given.difference(self.items), n=1)
             raise DataError(
                 f"The cuts were set on a form of {len(self.items)} items, and {len(absent)} of them are not "
-                f"here, such as {absent[0]!r}{f' (the nearest is {nearest[0]!r})' if nearest else ''}. "
+                f"here, such as {absent[0]!r}.{suggestion(absent[0], given.difference(self.items))} "
                 "A raw cut holds for its own form only: set or equate cuts for this one."
             )
 
-    def item_scores(
-        self, responses: pd.DataFrame | ArrayLike, *, blanks: Blanks | None = None
-    ) -> pd.DataFrame:
-        """The weighted scores on the form's items. A blank that is not counted as wrong stays NaN."""
-        if blanks not in (None, "wrong", "not_given"):
-            raise DataError(f"blanks is {blanks!r}; use 'wrong' or 'not_given'.")
+    def item_scores(self, responses: ItemScores) -> Iterator["pd.Series[float]"]:
+        """The checked and weighted scores on each item of the form in turn, with NaN for a blank."""
         cells = self._form_columns(responses)
-        scores = np.empty(cells.shape, order="F")
-        for j, (item, maximum, weight) in enumerate(self.form.itertuples()):
-            scores[:, j] = weight * _checked_scores(cells[item], maximum)
-        blank = np.isnan(scores)
-        if blanks is None and blank.any():
-            row, column = np.argwhere(blank)[0]
-            raise DataError(
-                f"Examinee {str(cells.index[row])!r} has a blank on item {self.items[column]!r} "
-                f"({blank.sum():,} blanks in all), and levels rest on totals. Say what blanks are: 'wrong' "
-                "if the items were given and left unanswered, or 'not_given', which leaves those examinees "
-                "without a level."
+        for item, maximum, weight in self.form.itertuples():
+            yield pd.Series(
+                weight * _checked_scores(cells[item], maximum), cells.index, name=item, copy=False
             )
-        if blanks == "wrong":
-            scores[blank & ~blank.all(axis=1, keepdims=True)] = 0
-        return pd.DataFrame(scores, index=cells.index, columns=cells.columns, copy=False)
 
-    def _form_columns(self, responses: pd.DataFrame | ArrayLike) -> pd.DataFrame:
+    def _form_columns(self, responses: ItemScores) -> pd.DataFrame:
+        if isinstance(responses, str | PathLike):
+            responses = read_item_scores(responses, self.items)
+        if isinstance(responses, Responses):
+            answers = responses.to_array()
+            columns = {
+                item: pd.arrays.IntegerArray(a, a == NOT_GIVEN)
+                for item, a in zip(responses.items, answers.T, strict=True)
+            }
+            responses = pd.DataFrame(columns, responses.ids)
+        if isinstance(responses, pd.Series):
+            responses = responses.to_frame().T
         if isinstance(responses, pd.DataFrame):
             self.check_form(responses.columns)
             cells = responses.rename(columns=str)[list(self.items)]
@@ -142,23 +146,34 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
                 f"The responses have shape {array.shape}, but the cuts were set on a form of "
                 f"{len(self.items)} items. Give one column for each of them, or use classify for totals."
             )
-        return pd.DataFrame(array, columns=list(self.items))
+        return pd.DataFrame(np.asfortranarray(array), columns=list(self.items), copy=False)
 
-    def totals(
-        self, responses: pd.DataFrame | ArrayLike, *, blanks: Blanks | None = None
-    ) -> "pd.Series[float]":
+    def totals(self, responses: ItemScores, *, blanks: Blanks | None = None) -> "pd.Series[float]":
         """Each examinee's raw score on the form; NaN for one who was not given all of it."""
-        return self.item_scores(responses, blanks=blanks).sum(axis=1, skipna=False).rename("total")
+        if blanks is not None:
+            require_choice("blanks", blanks, get_args(Blanks))
+        total: Any = 0.0
+        gaps: Any = 0
+        for scores in self.item_scores(responses):
+            values = scores.to_numpy()
+            if (blank := np.isnan(values)).any():
+                if blanks is None:
+                    raise DataError(
+                        f"Examinee {str(scores.index[int(blank.argmax())])!r} has a blank on item "
+                        f"{scores.name!r}. {WHICH_BLANKS}"
+                    )
+                values, gaps = np.where(blank, 0, values), gaps + blank
+            total += values
+        has_total = gaps < (len(self.items) if blanks == "wrong" else 1)
+        return pd.Series(np.where(has_total, total, np.nan), scores.index, name="total")
 
-    def assign(
-        self, responses: pd.DataFrame | ArrayLike, *, blanks: Blanks | None = None
-    ) -> "pd.Series[Any]":
+    def assign(self, responses: ItemScores, *, blanks: Blanks | None = None) -> "pd.Series[Any]":
         """Each examinee's level from their item scores, as an ordered categorical.
 
         Parameters
         ----------
         responses
-            A row per examinee. Items are matched by name, or by position in an array.
+            A DataFrame, `Responses` or a path, with items matched by name; or an array, by position.
         blanks
             Needed if there are any. ``"wrong"`` scores them 0. ``"not_given"`` leaves the examinee
             without a level, as is someone with no answers at all under either rule.
@@ -193,6 +208,12 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         return table.assign(at_or_above=table["share"].iloc[::-1].cumsum())
 
 
+def read_item_scores(path: FilePath, items: Iterable[str], encoding: str = "utf-8") -> pd.DataFrame:
+    """A file's cells under its ids, which are in the first column unless that is an item."""
+    table = read_table(path, encoding=encoding)
+    return table if table.columns[0] in items else table.set_index(table.columns[0])
+
+
 def checked_range(score_range: Any) -> tuple[float, float]:
     """The lowest and the highest possible score, as two finite numbers in order."""
     ends = tuple(score_range) if isinstance(score_range, Iterable) else ()
@@ -201,7 +222,7 @@ def checked_range(score_range: Any) -> tuple[float, float]:
     return float(ends[0]), float(ends[1])
 
 
-def checked_weights(weights: ArrayLike | None, scores: Any) -> NDArray[np.float64] | None:
+def checked_weights(weights: ArrayLike | None, scores: Any) -> Floats | None:
     """One finite weight of 0 or more per score. Two Series are matched by their labels."""
     if weights is None:
         return None
@@ -211,7 +232,7 @@ def checked_weights(weights: ArrayLike | None, scores: Any) -> NDArray[np.float6
     labelled = isinstance(weights, pd.Series) and isinstance(scores, pd.Series | pd.DataFrame)
     if labelled and cells.index.is_unique and scores.index.isin(cells.index).all():
         cells = cells.reindex(scores.index)
-    values = _as_numbers(cells)
+    values = as_numbers(cells)
     if (bad := ~(np.isfinite(values) & (values >= 0))).any():
         row = int(bad.argmax())
         raise DataError(
@@ -220,13 +241,18 @@ def checked_weights(weights: ArrayLike | None, scores: Any) -> NDArray[np.float6
     return values
 
 
-def _as_numbers(cells: "pd.Series[Any]") -> NDArray[np.float64]:
-    numbers = cells if cells.dtype.kind in "biuf" else pd.to_numeric(cells, errors="coerce")
-    return numbers.to_numpy(np.float64, na_value=np.nan)
+def as_numbers(cells: "pd.Series[Any]") -> Floats:
+    """NaN stands for a blank, and for anything else that is no number."""
+    if cells.dtype.kind in "biuf":
+        return cells.to_numpy(np.float64, na_value=np.nan)
+    codes, distinct = pd.factorize(cells)
+    return np.append(pd.to_numeric(np.asarray(distinct, object), errors="coerce").astype(float), np.nan)[
+        codes
+    ]
 
 
-def _checked_scores(cells: "pd.Series[Any]", high: float, low: float = 0) -> NDArray[np.float64]:
-    scores, slack = _as_numbers(cells), 10.0**-SCORE_DECIMALS
+def _checked_scores(cells: "pd.Series[Any]", high: float, low: float = 0) -> Floats:
+    scores, slack = as_numbers(cells), 10.0**-SCORE_DECIMALS
     outside = np.flatnonzero(~((scores >= low - slack) & (scores <= high + slack)))
     if len(outside) and len(bad := cells.iloc[outside].dropna().loc[lambda rest: rest != ""]):
         raise DataError(

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogdiag.arrays import Floats
 from cogdiag.errors import DataError
-from cogdiag.standards.sheet import Codes, Floats, Sheet, Table
+from cogdiag.standards.sheet import Codes, Sheet, Table
 
 Items = Table | Mapping[Any, float] | pd.Series
 

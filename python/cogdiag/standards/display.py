@@ -1,7 +1,8 @@
 """How results print, in a terminal and in a notebook."""
 
+import textwrap
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any
 
@@ -20,7 +21,7 @@ class Printable(ABC):
     def _blocks(self) -> list[Block]: ...
 
     def __repr__(self) -> str:
-        return "\n\n".join(block if isinstance(block, str) else _text(block) for block in self._blocks())
+        return "\n\n".join(map(_text, self._blocks()))
 
     def _repr_html_(self) -> str:
         return "\n".join(
@@ -31,15 +32,11 @@ class Printable(ABC):
         )
 
 
-def _text(table: pd.DataFrame) -> str:
-    text = table.to_string(float_format=_DECIMALS, na_rep="-", max_rows=_MOST_ROWS)
-    return "\n".join(line.rstrip() for line in text.splitlines())
-
-
-def listing(labels: Iterable[object], most: int = 6) -> str:
-    """The first few labels, for a message."""
-    names = [str(label) for label in labels]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+def _text(block: Block) -> str:
+    if isinstance(block, str):
+        return "\n".join(textwrap.fill(line, 100) for line in block.splitlines())
+    text = block.to_string(float_format=_DECIMALS, na_rep="-", max_rows=_MOST_ROWS)
+    return "\n".join(f"  {line}".rstrip() for line in text.splitlines())
 
 
 def ordered_index(labels: Sequence[Any], codes: Any) -> pd.MultiIndex:

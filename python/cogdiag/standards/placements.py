@@ -2,15 +2,15 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from cogdiag.errors import DataError
+from cogdiag.errors import DataError, listing, require_choice
 from cogdiag.model.levels import Levels
 from cogdiag.standards.booklet import Items, read_items
-from cogdiag.standards.display import Block, counted, listing, ordered_index
+from cogdiag.standards.display import Block, counted, ordered_index
 from cogdiag.standards.policy import (
     ONLY_LEVEL,
     Policy,
@@ -20,7 +20,7 @@ from cogdiag.standards.policy import (
     levels_from,
     order_levels,
 )
-from cogdiag.standards.sheet import Sheet, Table, check_choice
+from cogdiag.standards.sheet import Sheet, Table
 from cogdiag.standards.standard import Standard
 
 Location = Literal["last_mastered", "first_not_mastered", "midpoint"]
@@ -94,8 +94,8 @@ def bookmark(
     round, levels, statistic, rounding, shift, shift_se, drop, encoding
         As for `angoff`. The statistic pools the panelists' thetas; shifts and rounding act on the raw score.
     """
-    check_choice("marks", marks, Marks)
-    check_choice("location", location, Location)
+    require_choice("marks", marks, get_args(Marks))
+    require_choice("location", location, get_args(Location))
     policy, curves = Policy(statistic, rounding, shift, shift_se), read_items(items, encoding)
     booklet = curves.booklet(rp)
     sheet, rounds = judgements_up_to(Sheet.read(placements, "placements", encoding), round, drop)

@@ -3,15 +3,14 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from math import isfinite
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from cogdiag.errors import DataError
+from cogdiag.errors import DataError, listing, require_choice
 from cogdiag.model.levels import SCORE_DECIMALS, Levels
-from cogdiag.standards.display import listing
-from cogdiag.standards.sheet import Codes, Sheet, check_choice, positions
+from cogdiag.standards.sheet import Codes, Sheet, positions
 
 Rounding = Literal["nearest", "up", "down", "none"]
 Statistic = Literal["mean", "median"]
@@ -35,8 +34,8 @@ class Policy:
     shift_se: float = 0
 
     def __post_init__(self) -> None:
-        check_choice("statistic", self.statistic, Statistic)
-        check_choice("rounding", self.rounding, Rounding)
+        require_choice("statistic", self.statistic, get_args(Statistic))
+        require_choice("rounding", self.rounding, get_args(Rounding))
         if not isfinite(self.shift + self.shift_se):
             raise DataError(f"shift is {self.shift} and shift_se is {self.shift_se}; give finite numbers.")
 

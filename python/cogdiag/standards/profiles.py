@@ -2,20 +2,19 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from cogdiag.errors import DataError
+from cogdiag.arrays import Floats
+from cogdiag.errors import DataError, listing, require_choice
 from cogdiag.model.levels import Levels
-from cogdiag.standards.display import Block, counted, listing
+from cogdiag.model.model import Model
+from cogdiag.standards.display import Block, counted
 from cogdiag.standards.policy import judgements_up_to, levels_from
-from cogdiag.standards.sheet import Codes, Floats, Sheet, Table, check_choice
+from cogdiag.standards.sheet import Codes, Sheet, Table
 from cogdiag.standards.standard import Standard
-
-if TYPE_CHECKING:
-    from cogdiag.model.model import Model
 
 Unjudged = Literal["error", "skip"]
 
@@ -64,7 +63,7 @@ class ProfileCuts(Standard):
 
 def profile_cuts(
     judgements: Table,
-    model: "Model",
+    model: Model,
     *,
     levels: Sequence[Hashable] | None = None,
     round: int | None = None,
@@ -90,7 +89,7 @@ def profile_cuts(
     unjudged
         Profiles that nobody judged are an error if they hold over 0.1% of examinees. ``"skip"`` omits them.
     """
-    check_choice("unjudged", unjudged, Unjudged)
+    require_choice("unjudged", unjudged, get_args(Unjudged))
     sheet, rounds = judgements_up_to(Sheet.read(judgements, "judgements", encoding), round, drop)
     last = int(rounds.max())
     sheet = sheet.keep(rounds == last)
@@ -149,7 +148,7 @@ def score_distributions(success: Floats) -> Floats:
     return chances
 
 
-def _disagreement(passes: Any, proportions: Floats, distributions: Floats) -> Floats:
+def _disagreement(passes: Any, proportions: Any, distributions: Floats) -> Floats:
     """The share of examinees on the wrong side of each cut, from 0 (all pass) to one above the top score."""
     below = np.pad(distributions.cumsum(axis=1), ((0, 0), (1, 0)))
     shares = proportions / proportions.sum()

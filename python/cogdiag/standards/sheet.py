@@ -5,17 +5,17 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cogdiag.errors import DataError
-from cogdiag.standards.display import listing
+from cogdiag.arrays import Floats
+from cogdiag.data.tables import FilePath, read_table
+from cogdiag.errors import DataError, listing
 
-Table = pd.DataFrame | str | PathLike[str]
-Floats = NDArray[np.float64]
+Table = pd.DataFrame | FilePath
 Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
@@ -43,8 +43,6 @@ class Sheet:
     def read(cls, table: Table, what: str, encoding: str = "utf-8") -> "Sheet":
         """A file or a frame. The named levels of a frame's index count as columns."""
         if isinstance(table, str | PathLike):
-            from cogdiag.data.tables import read_table
-
             cells, source = read_table(table, encoding=encoding), Path(table).name
         elif isinstance(table, pd.DataFrame):
             named = [name for name in table.index.names if name is not None and name not in table.columns]
@@ -185,9 +183,3 @@ def positions(labels: "pd.Index[Any]", wanted: Iterable[Hashable], what: str) ->
     if (found < 0).any():
         raise DataError(f"There is no {what} {names[found.argmin()]!r}; there are {listing(labels)}.")
     return found
-
-
-def check_choice(name: str, value: object, choices: object) -> None:
-    """Refuse an option that is not among the values of a Literal type."""
-    if value not in get_args(choices):
-        raise DataError(f"{name} is {value!r}; use one of {', '.join(map(repr, get_args(choices)))}.")

@@ -2,12 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from cogdiag.model.levels import Blanks, Levels
-from cogdiag.standards.classification.scores import Scores, totals_and_weights
+from cogdiag.standards.classification.scores import Scores, are_item_scores, totals_and_weights
 from cogdiag.standards.display import Printable
 
 
@@ -26,7 +25,7 @@ class Standard(Printable):
         self, scores: Scores, *, weights: ArrayLike | None = None, blanks: Blanks | None = None
     ) -> pd.DataFrame:
         """The share of examinees at each level, from totals, a frequency table or item scores."""
-        totals, frequencies = totals_and_weights(scores, weights)
-        if np.ndim(totals) == 2:
+        totals, frequencies = totals_and_weights(scores, weights, self.levels.items)
+        if are_item_scores(totals):
             totals = self.levels.totals(totals, blanks=blanks)
         return self.levels.shares(totals, weights=frequencies)

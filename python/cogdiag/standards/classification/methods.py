@@ -4,19 +4,19 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import floor
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from cogdiag.errors import DataError
+from cogdiag.arrays import Floats
+from cogdiag.errors import DataError, require_choice
 from cogdiag.model.levels import SCORE_DECIMALS, Blanks, Levels
 from cogdiag.standards.classification.result import Classification, indices
 from cogdiag.standards.classification.scores import Cuts, Distribution, Scores, read_cuts, read_scores
 from cogdiag.standards.classification.true_scores import fit_true_scores, true_moments
 from cogdiag.standards.display import counted
-from cogdiag.standards.sheet import Floats, check_choice
 
 Convention = Literal["half_point", "bbclass"]
 
@@ -64,7 +64,7 @@ def livingston_lewis(
     blanks
         What blanks among item scores are: ``"wrong"``, or ``"not_given"``, which leaves the examinee out.
     """
-    check_choice("convention", convention, Convention)
+    require_choice("convention", convention, get_args(Convention))
     observed = read_scores(scores, cuts, score_range, weights, blanks)
     extremes = (observed.values[0], observed.values[-1]) if convention == "bbclass" else None
     levels = read_cuts(cuts, _required_range(observed.score_range or extremes))

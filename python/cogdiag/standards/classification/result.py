@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogdiag.arrays import Floats
 from cogdiag.model.levels import Levels
 from cogdiag.standards.classification.true_scores import TrueScores
 from cogdiag.standards.display import Block, Printable, counted
-from cogdiag.standards.sheet import Floats
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -2,17 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from cogdiag.arrays import Floats
+from cogdiag.data.responses import Responses
+from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError
-from cogdiag.model.levels import SCORE_DECIMALS, Blanks, Levels, checked_range, checked_weights
-from cogdiag.standards.sheet import Floats, Sheet
+from cogdiag.model.levels import (
+    SCORE_DECIMALS,
+    Blanks,
+    Levels,
+    as_numbers,
+    checked_range,
+    checked_weights,
+    read_item_scores,
+)
+from cogdiag.standards.sheet import Sheet
 
-Scores = ArrayLike | pd.DataFrame | Mapping[float, float]
+Scores = ArrayLike | pd.DataFrame | Responses | FilePath | Mapping[float, float]
 Cuts = Levels | ArrayLike | pd.DataFrame | Mapping[str, float]
 
 _MOST_BINS = 1 << 20
@@ -64,25 +76,35 @@ def read_scores(
                 f"score_range is {limits}, but the levels were set on {cuts.score_range}; leave it out."
             )
         limits = cuts.score_range
-    totals, frequencies = totals_and_weights(scores, weights)
-    if np.ndim(totals) == 2:
-        return _from_responses(pd.DataFrame(totals), cuts, limits, frequencies, blanks)
+    totals, frequencies = totals_and_weights(scores, weights, cuts.items if isinstance(cuts, Levels) else ())
+    if are_item_scores(totals):
+        return _from_responses(totals, cuts, limits, frequencies, blanks)
     return _count(totals, frequencies, limits)
 
 
-def totals_and_weights(scores: Scores, weights: ArrayLike | None) -> tuple[Any, Floats | None]:
+def totals_and_weights(
+    scores: Scores, weights: ArrayLike | None, items: Sequence[str]
+) -> tuple[Any, Floats | None]:
     """A frequency table as scores with weights; anything else as it is, with its weights checked."""
+    if isinstance(scores, str | PathLike):
+        if not items:
+            raise DataError(
+                "A file of item scores needs Levels that list their items, to tell them from the ids."
+            )
+        scores = read_item_scores(scores, items)
     if isinstance(scores, Mapping):
         table = list(scores), list(scores.values())
     elif isinstance(scores, pd.Series) and scores.name in ("count", "proportion", "frequency"):
         table = list(scores.index), list(scores)
-    elif isinstance(scores, pd.DataFrame) and scores.shape[1] <= 2 and _has_frequencies(scores):
+    elif isinstance(scores, pd.DataFrame) and _has_frequencies(scores):
         sheet = Sheet.read(scores, "frequency table")
         score, frequency = (sheet.filled_numbers(sheet.column(name)) for name in ("score", "frequency"))
         table = list(score), list(frequency)
     else:
-        totals: Any = scores if isinstance(scores, pd.Series | pd.DataFrame) else np.asarray(scores)
-        if totals.ndim not in (1, 2):
+        totals: Any = (
+            scores if isinstance(scores, pd.Series | pd.DataFrame | Responses) else np.asarray(scores)
+        )
+        if not are_item_scores(totals) and totals.ndim != 1:
             raise DataError(
                 f"scores is {scores!r}; give totals, a frequency table or a table of item scores."
             )
@@ -93,45 +115,50 @@ def totals_and_weights(scores: Scores, weights: ArrayLike | None) -> tuple[Any, 
 
 
 def _has_frequencies(table: pd.DataFrame) -> bool:
-    return Sheet(table, "").find("frequency") is not None
+    return None not in map(Sheet(table, "").find, ("score", "frequency"))
+
+
+def are_item_scores(scores: Any) -> bool:
+    return isinstance(scores, Responses) or np.ndim(scores) == 2
 
 
 def _from_responses(
-    responses: pd.DataFrame,
+    responses: Any,
     cuts: Cuts,
     limits: tuple[float, float] | None,
     weights: Floats | None,
     blanks: Blanks | None,
 ) -> Distribution:
-    count = responses.shape[1]
-    if count < 2:
-        raise DataError(
-            "A table of item scores needs two items or more. Pass totals as a single column or list."
-        )
-    if isinstance(cuts, Levels) and cuts.items:
-        form = cuts
-    else:
-        # Without a form, a range wider than the number of items says only that some item gives more than 1.
-        top = 1.0 if limits is None or limits[1] <= count else limits[1]
-        form = Levels(("low", "high"), (top,), (0, top * count), tuple(responses.columns), (top,) * count)
-    by_position = isinstance(responses.columns, pd.RangeIndex)
-    items = form.item_scores(responses.to_numpy() if by_position else responses, blanks=blanks).to_numpy()
-    totals = items.sum(axis=1)
+    form = cuts if isinstance(cuts, Levels) and cuts.items else _form_of(responses, limits)
+    if (count := len(form.items)) < 2:
+        raise DataError("Item scores need two items or more. Pass totals as a single column or a list.")
+    totals = form.totals(responses, blanks=blanks).to_numpy()
     whole = ~np.isnan(totals)
-    if not whole.all():
-        items, totals, weights = items[whole], totals[whole], None if weights is None else weights[whole]
-    distribution = _count(totals, weights, limits or form.score_range)
-    within = sum(
-        np.average((item - np.average(item, weights=weights)) ** 2, weights=weights) for item in items.T
+    distribution = _count(
+        totals[whole], None if weights is None else weights[whole], limits or form.score_range
     )
-    alpha = items.shape[1] / (items.shape[1] - 1) * (1 - within / distribution.variance)
+    shares, within = whole * (1.0 if weights is None else weights) / distribution.examinees, 0.0
+    for item in form.item_scores(responses):
+        scores = item.fillna(0).to_numpy()
+        within += float(shares @ scores**2 - (shares @ scores) ** 2)
+    alpha = count / (count - 1) * (1 - within / distribution.variance)
     return replace(distribution, alpha=float(alpha), left_out=int((~whole).sum()))
+
+
+def _form_of(responses: Any, limits: tuple[float, float] | None) -> Levels:
+    """A form on which every column is an item."""
+    items = (
+        responses.items if isinstance(responses, Responses) else tuple(pd.DataFrame(responses[:0]).columns)
+    )
+    # A range wider than the number of items says only that some item gives more than 1.
+    top = 1.0 if limits is None or limits[1] <= len(items) else limits[1]
+    return Levels(("low", "high"), (top,), (0, top * len(items)), items, (top,) * len(items))
 
 
 def _count(totals: Any, weights: Floats | None, limits: tuple[float, float] | None) -> Distribution:
     scores = np.asarray(totals)
     if scores.dtype.kind not in "iuf":
-        scores = pd.to_numeric(pd.Series(scores), errors="coerce").to_numpy(np.float64, na_value=np.nan)
+        scores = as_numbers(pd.Series(scores))
     if not len(scores):
         raise DataError("There are no scores to classify.")
     values, frequencies = _tally(scores, weights)

@@ -6,8 +6,8 @@ from math import sqrt
 import numpy as np
 from scipy.special import betainc, betaln, expit
 
+from cogdiag.arrays import Floats
 from cogdiag.errors import DataError
-from cogdiag.standards.sheet import Floats
 
 # The tanh-sinh rule on (0, 1). Its nodes crowd towards both ends, where every integrand here is steep.
 _GRID = np.linspace(-2.6, 2.6, 41)

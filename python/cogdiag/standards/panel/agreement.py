@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogdiag.arrays import Floats
 from cogdiag.standards.panel.ratings import Ratings
-from cogdiag.standards.sheet import Floats
 
 
 def panelist_table(ratings: Ratings, p_values: Floats | None) -> pd.DataFrame:

@@ -3,19 +3,21 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cogdiag.errors import DataError
+from cogdiag.arrays import Floats
+from cogdiag.errors import DataError, listing, require_choice
 from cogdiag.model.levels import Blanks, Levels
 from cogdiag.standards.classification.scores import Scores
-from cogdiag.standards.display import Block, counted, listing
+from cogdiag.standards.display import Block, counted
 from cogdiag.standards.panel import agreement, feedback, screening
 from cogdiag.standards.panel.ratings import AXES, Method, Missing, PerItem, Ratings, per_item, read_ratings
 from cogdiag.standards.policy import Policy, Rounding, Statistic, chosen_round, levels_from, order_levels
-from cogdiag.standards.sheet import Floats, Sheet, Table, check_choice
+from cogdiag.standards.sheet import Sheet, Table
 from cogdiag.standards.standard import Standard
 
 
@@ -69,8 +71,8 @@ def angoff(
     encoding
         Of a text file.
     """
-    check_choice("method", method, Method)
-    check_choice("missing", missing, Missing)
+    require_choice("method", method, get_args(Method))
+    require_choice("missing", missing, get_args(Missing))
     policy = Policy(statistic, rounding, shift, shift_se)
     everyone = read_ratings(Sheet.read(ratings, "ratings", encoding), method, scale, item_weights, round)
     complete = everyone.without(drop).completed(missing)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from cogdiag.arrays import Floats
 from cogdiag.standards.display import Block, Printable
 from cogdiag.standards.panel.ratings import Ratings
-from cogdiag.standards.sheet import Floats
 
 _FINEST_GRID = 20  # steps
 

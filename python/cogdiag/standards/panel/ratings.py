@@ -8,10 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from cogdiag.errors import DataError
-from cogdiag.standards.display import counted, listing, ordered_index
+from cogdiag.arrays import Floats
+from cogdiag.errors import DataError, listing
+from cogdiag.standards.display import counted, ordered_index
 from cogdiag.standards.policy import ONLY_LEVEL, chosen_round
-from cogdiag.standards.sheet import Codes, Floats, Mask, Sheet, positions, tidy
+from cogdiag.standards.sheet import Codes, Mask, Sheet, positions, tidy
 
 Method = Literal["modified", "yes_no", "extended"]
 Missing = Literal["error", "impute"]

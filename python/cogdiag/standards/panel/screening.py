@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from cogdiag.errors import DataError
-from cogdiag.standards.display import Block, Printable, listing
+from cogdiag.errors import DataError, listing
+from cogdiag.standards.display import Block, Printable
 from cogdiag.standards.panel.feedback import categorise
 from cogdiag.standards.rasch.fitting import many_facet
 from cogdiag.standards.rasch.result import ManyFacet

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cogdiag.arrays import Floats
 from cogdiag.errors import DataError
 from cogdiag.model.levels import checked_range
 from cogdiag.standards.rasch.likelihood import incidence
-from cogdiag.standards.sheet import Codes, Floats, Mask, Sheet
+from cogdiag.standards.sheet import Codes, Mask, Sheet
 
 _LONGEST_SCALE = 1000
 

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cogdiag.arrays import Floats
 from cogdiag.standards.rasch.design import Design, Extremes, Scales, set_aside
 from cogdiag.standards.rasch.likelihood import Likelihood, moments
 from cogdiag.standards.rasch.links import check_connected
 from cogdiag.standards.rasch.newton import Optimum, maximize
-from cogdiag.standards.sheet import Codes, Floats, Mask
+from cogdiag.standards.sheet import Codes, Mask
 
 
 @dataclass(frozen=True)

@@ -2,18 +2,19 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from cogdiag.errors import ConvergenceWarning, DataError
-from cogdiag.standards.display import counted, listing
+from cogdiag.arrays import Floats
+from cogdiag.errors import ConvergenceWarning, DataError, listing, require_choice
+from cogdiag.standards.display import counted
 from cogdiag.standards.rasch.design import Design, Scales, read_design
 from cogdiag.standards.rasch.estimate import Estimate, estimate
 from cogdiag.standards.rasch.result import ManyFacet
 from cogdiag.standards.rasch.statistics import category_table, element_table
-from cogdiag.standards.sheet import Floats, Sheet, Table, check_choice, positions
+from cogdiag.standards.sheet import Sheet, Table, positions
 
 RaschModel = Literal["rating_scale", "partial_credit", "binomial"]
 Unused = Literal["renumber", "keep"]
@@ -72,8 +73,8 @@ def many_facet(
     encoding
         Of a text file.
     """
-    check_choice("model", model, RaschModel)
-    check_choice("unused", unused, Unused)
+    require_choice("model", model, get_args(RaschModel))
+    require_choice("unused", unused, get_args(Unused))
     if thresholds_by is not None and model != "partial_credit":
         raise DataError(f"thresholds_by is {thresholds_by!r}, which needs model='partial_credit'.")
     if (model == "binomial") != (trials is not None) or (trials is not None and thresholds is not None):

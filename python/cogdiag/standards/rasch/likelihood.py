@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cogdiag.standards.sheet import Codes, Floats, Mask
+from cogdiag.arrays import Floats
+from cogdiag.standards.sheet import Codes, Mask
 
 _BLOCK_CELLS = 1 << 16  # a block's tables stay in the cache
 _LARGEST_EXPONENT = 600

@@ -6,10 +6,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lsqr
 
+from cogdiag.arrays import Floats
 from cogdiag.errors import DataError
 from cogdiag.standards.rasch.design import Design
 from cogdiag.standards.rasch.likelihood import incidence
-from cogdiag.standards.sheet import Codes, Floats, Mask, combine
+from cogdiag.standards.sheet import Codes, Mask, combine
 
 
 def check_connected(design: Design, rows: Mask, fixed: Mask) -> None:

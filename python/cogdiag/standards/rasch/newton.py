@@ -9,8 +9,9 @@ from scipy import sparse
 from scipy.sparse import linalg
 from scipy.sparse.csgraph import dijkstra
 
+from cogdiag.arrays import Floats
 from cogdiag.standards.rasch.likelihood import Likelihood, incidence
-from cogdiag.standards.sheet import Codes, Floats, Mask
+from cogdiag.standards.sheet import Codes, Mask
 
 _MOST_STEPS = 150
 _SETTLED = 1e-4  # logits; the error left after a Newton step of this size is about its square
@@ -31,7 +32,7 @@ class Optimum:
 
 
 def maximize(likelihood: Likelihood, start: Floats, kinds: Codes) -> Optimum:
-    """Newton steps, damped after one disappoints. Parameters of one kind, such as a facet's, move together."""
+    """Newton steps, damped after one disappoints. Parameters of one kind, as in a facet, move together."""
     point, step, nowhere = likelihood.at(start), np.zeros(len(start)), np.zeros(len(start), bool)
     if not len(likelihood.free):
         return Optimum(start, point.loglik, 0, True, nowhere)

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from cogdiag.arrays import Floats
 from cogdiag.standards.rasch.design import Design, Scales
 from cogdiag.standards.rasch.estimate import Estimate
 from cogdiag.standards.rasch.likelihood import chances, moments
-from cogdiag.standards.sheet import Floats, Mask
+from cogdiag.standards.sheet import Mask
 
 
 def element_table(
