@@ -236,6 +236,11 @@ def test_a_bad_option_is_named(ratings, options, message):
         angoff(ratings, **{"scale": 100, **options})
 
 
+def test_row_numbers_are_not_taken_for_an_item():
+    with pytest.raises(DataError, match="'No' seems to number the rows"):
+        angoff(pd.DataFrame({"No": [1, 2, 3], "a": 50, "b": 70}), scale=100)
+
+
 def test_proportions_on_the_percent_scale_are_refused(ratings):
     with pytest.raises(DataError, match="use scale 1"):
         angoff(ratings.assign(rating=ratings["rating"] / 100), scale=100, rounding="none")

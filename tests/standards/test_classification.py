@@ -158,6 +158,7 @@ def test_every_shape_of_the_same_scores_gives_the_same_result(totals):
         counts,
         dict(counts),
         table,
+        pd.DataFrame({"total": totals}),
     ):
         assert_allclose(livingston_lewis(scores, [12, 20], **OPTIONS).overall, expected, atol=1e-10)
     weighted = livingston_lewis(counts.index, [12, 20], weights=counts / 7, **OPTIONS)

@@ -131,7 +131,7 @@ def test_other_files_are_neither_replaced_nor_left_to_mislead(cuts):
     ("options", "message"),
     [
         ("", "Give the scale"),
-        ("--scale 10", "In ratings.csv, row"),
+        ("--scale 10", "In ratings.csv, data row 1 (1, high, P1, I1,"),
         ("--scale 100 --rp 0.5", "--rp does not apply"),
         ("--method bookmark", "needs --items"),
         ("--scale 100 --reliability 0.8", "need --responses or --scores"),

@@ -54,7 +54,7 @@ def test_blanks_never_lower_a_level_in_silence(dtype):
     assert LEVELS.assign(table, blanks="wrong").dropna().to_dict() == {"s0": "mid", "s1": "high"}
 
 
-@pytest.mark.parametrize("value", [9, -1, "x", np.inf])
+@pytest.mark.parametrize("value", [9, -1, 0.5, "x", np.inf])
 def test_a_stray_item_score_is_named(value):
     with pytest.raises(DataError, match=f"'s1' has {value} in 'c'"):
         LEVELS.assign(responses([0, 0, 0, 0], [0, 0, value, 0]))

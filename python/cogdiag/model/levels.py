@@ -120,7 +120,10 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         cells = self._form_columns(responses)
         for item, maximum, weight in self.form.itertuples():
             yield pd.Series(
-                weight * _checked_scores(cells[item], maximum), cells.index, name=item, copy=False
+                weight * _checked_scores(cells[item], 0, maximum, maximum == 1),
+                cells.index,
+                name=item,
+                copy=False,
             )
 
     def _form_columns(self, responses: ItemScores) -> pd.DataFrame:
@@ -140,7 +143,7 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
             cells = responses.rename(columns=str)[list(self.items)]
             _refuse_repeats("Item", cells.columns)
             return cells
-        array = np.asarray(responses)
+        array = np.atleast_2d(np.asarray(responses))
         if array.ndim != 2 or array.shape[1] != len(self.items):
             raise DataError(
                 f"The responses have shape {array.shape}, but the cuts were set on a form of "
@@ -185,7 +188,7 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         if np.ndim(totals) > 1:
             raise DataError("classify takes one total per examinee. For item scores, use assign.")
         cells = pd.Series(totals, name="total")
-        scores = _checked_scores(cells, self.score_range[1], self.score_range[0])
+        scores = _checked_scores(cells, *self.score_range)
         codes = np.searchsorted(np.round(self.cuts, SCORE_DECIMALS), scores.round(SCORE_DECIMALS), "right")
         codes[np.isnan(scores)] = -1
         levels = pd.Categorical.from_codes(codes, pd.Index(self.names), ordered=True)
@@ -251,13 +254,19 @@ def as_numbers(cells: "pd.Series[Any]") -> Floats:
     ]
 
 
-def _checked_scores(cells: "pd.Series[Any]", high: float, low: float = 0) -> Floats:
+def _checked_scores(cells: "pd.Series[Any]", low: float, high: float, right_or_wrong: bool = False) -> Floats:
     scores, slack = as_numbers(cells), 10.0**-SCORE_DECIMALS
-    outside = np.flatnonzero(~((scores >= low - slack) & (scores <= high + slack)))
+    valid = (
+        (scores == 0) | (scores == 1)
+        if right_or_wrong
+        else (scores >= low - slack) & (scores <= high + slack)
+    )
+    outside = np.flatnonzero(~valid)
     if len(outside) and len(bad := cells.iloc[outside].dropna().loc[lambda rest: rest != ""]):
+        allowed = "0 or 1" if right_or_wrong else f"from {low:g} to {high:g}"
         raise DataError(
-            f"Examinee {str(bad.index[0])!r} has {bad.iloc[0]} in {cells.name!r}; scores there run from "
-            f"{low:g} to {high:g}. Correct it, or leave it blank if it stands for no answer."
+            f"Examinee {str(bad.index[0])!r} has {bad.iloc[0]} in {cells.name!r}; scores there are {allowed}. "
+            "Correct it, or leave it blank if it stands for no answer."
         )
     return scores
 

@@ -44,6 +44,7 @@ class Sheet:
         """A file or a frame. The named levels of a frame's index count as columns."""
         if isinstance(table, str | PathLike):
             cells, source = read_table(table, encoding=encoding), Path(table).name
+            cells = cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
         elif isinstance(table, pd.DataFrame):
             named = [name for name in table.index.names if name is not None and name not in table.columns]
             cells, source = table.reset_index(named) if named else table, f"the {what}"
@@ -82,8 +83,9 @@ class Sheet:
         return replace(self, cells=self.cells[rows])
 
     def row_name(self, row: int) -> str:
-        """A row as the user can find it: by its label and by its first cells."""
-        return f"row {self.cells.index[row]} ({', '.join(map(str, self.cells.iloc[row, :5].astype(object)))})"
+        """A row as the user can find it: by its label or number, and by its first cells."""
+        cells = ", ".join("" if pd.isna(cell) else str(cell) for cell in self.cells.iloc[row, :5])
+        return f"{'data row' if self.from_file else 'row'} {self.cells.index[row]} ({cells})"
 
     def refuse(self, column: Hashable, bad: Mask, advice: str) -> None:
         """Raise for the first bad cell of a column, if there is one."""
@@ -178,7 +180,7 @@ def combine(keys: Sequence[Codes]) -> Codes:
 
 def positions(labels: "pd.Index[Any]", wanted: Iterable[Hashable], what: str) -> Codes:
     """Where the wanted labels stand. They are compared as text, since a file's 7 and a frame's 7 are one."""
-    names = [str(wanted)] if isinstance(wanted, str | int) else [str(label).strip() for label in wanted]
+    names = [str(wanted)] if np.isscalar(wanted) else [str(label).strip() for label in wanted]
     found = labels.astype(str).get_indexer(pd.Index(names, dtype=str))
     if (found < 0).any():
         raise DataError(f"There is no {what} {names[found.argmin()]!r}; there are {listing(labels)}.")

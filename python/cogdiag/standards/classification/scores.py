@@ -104,6 +104,8 @@ def totals_and_weights(
         totals: Any = (
             scores if isinstance(scores, pd.Series | pd.DataFrame | Responses) else np.asarray(scores)
         )
+        if isinstance(totals, pd.DataFrame) and totals.shape[1] == 1 and len(items) != 1:
+            totals = totals.iloc[:, 0]
         if not are_item_scores(totals) and totals.ndim != 1:
             raise DataError(
                 f"scores is {scores!r}; give totals, a frequency table or a table of item scores."
@@ -131,7 +133,7 @@ def _from_responses(
 ) -> Distribution:
     form = cuts if isinstance(cuts, Levels) and cuts.items else _form_of(responses, limits)
     if (count := len(form.items)) < 2:
-        raise DataError("Item scores need two items or more. Pass totals as a single column or a list.")
+        raise DataError("Item scores need two items or more. Pass totals as a Series or a list.")
     totals = form.totals(responses, blanks=blanks).to_numpy()
     whole = ~np.isnan(totals)
     distribution = _count(
@@ -209,6 +211,10 @@ def read_cuts(cuts: Cuts, score_range: tuple[float, float]) -> Levels:
         named = dict(cuts.items())
         return Levels(
             (f"below {next(iter(named), '')}", *map(str, named)), tuple(named.values()), score_range
+        )
+    if not np.isscalar(cuts) and np.ndim(cuts) != 1:
+        raise DataError(
+            f"cuts is a {type(cuts).__name__}; give a list of scores, or Levels such as panel.levels."
         )
     values = np.ravel(cuts).tolist()
     return Levels(tuple(str(number + 1) for number in range(len(values) + 1)), tuple(values), score_range)

@@ -160,6 +160,10 @@ def _layout(sheet: Sheet) -> tuple[Sheet, str | None, list[Hashable]]:
         return sheet, None, [rating]
     if sheet.find("panelist") is None and sheet.find("item") is None:
         sheet = sheet.with_row_labels("panelist")
+        if len(sheet.cells) > 2 and sheet.cells.iloc[:, 0].tolist() == list(range(1, len(sheet.cells) + 1)):
+            raise DataError(
+                f"Column {sheet.cells.columns[0]!r} seems to number the rows. Name it 'panelist'."
+            )
     keys = [sheet.find(axis) for axis in AXES]
     columns: list[Hashable] = [column for column in sheet.cells.columns if column not in keys]
     if not columns:
