@@ -81,7 +81,7 @@ def prepare_mirt(table):
     return partial(fit_mfrm, model, rating, {"rater": rater}, item_indices=item)
 
 
-def prepare_raschpy(table):
+def prepare_raschpy(table, statistics=True):
     from raschpy import MFRM
 
     wide = table.pivot(index=["rater", "person"], columns="item", values="rating")
@@ -90,9 +90,19 @@ def prepare_raschpy(table):
         model = MFRM(wide)
         model.calibrate()
         # Person measures and fit, as cogdiag gives; its bootstrap standard errors are left out.
-        model.fit_statistics(se=False, test_stats=False)
+        if statistics:
+            model.fit_statistics(se=False, test_stats=False)
 
     return fit
+
+
+PYTHON_PROGRAMS = {
+    "cogdiag": prepare_cogdiag,
+    "mirt": prepare_mirt,
+    "RaschPy": prepare_raschpy,
+    "RaschPy-bare": partial(prepare_raschpy, statistics=False),
+}
+PEERS = [*list(PYTHON_PROGRAMS)[1:], "TAM"]
 
 
 def fit_here(program, path):
@@ -100,7 +110,7 @@ def fit_here(program, path):
     warnings.simplefilter("ignore")
     # A peer that asks for more than this fails alone, instead of taking the machine with it.
     resource.setrlimit(resource.RLIMIT_AS, (12 << 30, 12 << 30))
-    fit = globals()[f"prepare_{program}"](pd.read_csv(path))
+    fit = PYTHON_PROGRAMS[program](pd.read_csv(path))
     seconds = [timeit.timeit(fit, number=1)]
     if seconds[0] < 3:
         seconds += timeit.repeat(fit, number=1, repeat=2)
@@ -140,7 +150,7 @@ def time_many_facet(name, options, scratch):
     ours = run([sys.executable, __file__, "--fit", "cogdiag", path], options.limit)
     report("cogdiag", ours, ours[0])
     for peer in options.peers:
-        child = [options.python, __file__, "--fit", peer.lower()]
+        child = [options.python, __file__, "--fit", peer]
         report(
             peer,
             run([*([options.rscript, "-e", TAM] if peer == "TAM" else child), path], options.limit),
@@ -195,9 +205,7 @@ def main():
     parser.add_argument(
         "--only", nargs="+", choices=["livingston_lewis", *DESIGNS], default=["livingston_lewis", *DESIGNS]
     )
-    parser.add_argument(
-        "--peers", nargs="*", choices=["mirt", "RaschPy", "TAM"], default=["mirt", "RaschPy", "TAM"]
-    )
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--rscript", default="Rscript", help="the R that has the peers")
     parser.add_argument("--python", default=sys.executable, help="the Python that has the peers")
     parser.add_argument("--limit", type=float, default=60, help="seconds to wait for each program")

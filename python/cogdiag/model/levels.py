@@ -265,8 +265,8 @@ def _checked_scores(cells: "pd.Series[Any]", low: float, high: float, right_or_w
     if len(outside) and len(bad := cells.iloc[outside].dropna().loc[lambda rest: rest != ""]):
         allowed = "0 or 1" if right_or_wrong else f"from {low:g} to {high:g}"
         raise DataError(
-            f"Examinee {str(bad.index[0])!r} has {bad.iloc[0]} in {cells.name!r}; scores there are {allowed}. "
-            "Correct it, or leave it blank if it stands for no answer."
+            f"Examinee {str(bad.index[0])!r} has {bad.iloc[0]} in {cells.name!r}; "
+            f"scores there are {allowed}. Correct it, or leave it blank if it stands for no answer."
         )
     return scores
 
