@@ -122,9 +122,19 @@ def test_every_layout_gives_the_same_panel(ratings):
         panelist=ratings["panelist"].where(ratings.index % 2 == 0, ratings["panelist"] + " "),
     ).rename(columns={"panelist": "Judge", "rating": " RATING"})
     shuffled = ratings.sample(frac=1, random_state=0).assign(comment="")
-    for table in indexed.unstack("item"), indexed.unstack("panelist").reset_index(), typed, shuffled:
+    for table in (
+        indexed.unstack("item").assign(Remarks="checked"),
+        indexed.unstack("panelist").reset_index(),
+        typed,
+        shuffled,
+    ):
         assert_frame_equal(angoff(table, scale=100).rounds, expected)
     assert_frame_equal(angoff(ratings.assign(rating=ratings["rating"] / 100), scale=1).rounds, expected)
+
+
+def test_full_width_digits_are_numbers():
+    typed = "".join(chr(ord(character) + 0xFEE0) for character in "62.5%")
+    assert angoff(grid([typed, "50"]), scale=100).cuts["raw"].item() == 1.125
 
 
 def test_round_ten_comes_after_round_nine(ratings):

@@ -1,6 +1,7 @@
 """A table of judgements, whose columns are read as labels or numbers, with errors that name the row."""
 
 import re
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -159,7 +160,7 @@ def tidy(label: Any) -> Any:
 
 def _number(cell: object, words: Mapping[str, float], percent: float | None) -> float:
     """NaN for a blank, and infinity for a cell that is no number."""
-    text = str(cell).strip().casefold().replace("\N{MINUS SIGN}", "-")
+    text = unicodedata.normalize("NFKC", str(cell)).strip().casefold().replace("\N{MINUS SIGN}", "-")
     if text in _BLANKS or text in words:
         return words.get(text, np.nan)
     if percent and text.endswith("%"):

@@ -20,6 +20,7 @@ PerItem = Mapping[Any, float] | pd.Series
 
 AXES = ("round", "level", "panelist", "item")
 _YES_NO = {"yes": 1.0, "y": 1.0, "true": 1.0, "no": 0.0, "n": 0.0, "false": 0.0}
+_ANNOTATIONS = ("comment", "comments", "note", "notes", "remark", "remarks", "name", "date")
 # Rows and columns that people add to a rating sheet, and that would pass for panelists or items.
 _MARGINS = ("total", "totals", "sum", "mean", "average", "median", "sd", "cut", "id", "group", "table")
 
@@ -164,7 +165,7 @@ def _layout(sheet: Sheet) -> tuple[Sheet, str | None, list[Hashable]]:
             raise DataError(
                 f"Column {sheet.cells.columns[0]!r} seems to number the rows. Name it 'panelist'."
             )
-    keys = [sheet.find(axis) for axis in AXES]
+    keys = [sheet.find(name) for name in (*AXES, *_ANNOTATIONS)]
     columns: list[Hashable] = [column for column in sheet.cells.columns if column not in keys]
     if not columns:
         sheet.column("rating")

@@ -112,12 +112,12 @@ class Likelihood:
 
     def _symmetric_pattern(self, rows: Codes, columns: Codes) -> Any:
         """A matrix over the free parameters, holding each cell's place in the list of one triangle."""
-        place = np.full(len(self._observed), -1)
+        place = np.full(len(self._observed), -1, np.int32)
         place[self.free] = np.arange(len(self.free))
-        rows, columns = place[rows], place[columns]
-        kept = np.flatnonzero((rows >= 0) & (columns >= 0))
-        mirrored = kept[rows[kept] != columns[kept]]
-        cells = np.append(rows[kept], columns[mirrored]), np.append(columns[kept], rows[mirrored])
+        down, across = place[rows], place[columns]
+        kept = np.flatnonzero((down >= 0) & (across >= 0))
+        mirrored = kept[down[kept] != across[kept]]
+        cells = np.append(down[kept], across[mirrored]), np.append(across[kept], down[mirrored])
         return sparse.csr_array((np.append(kept, mirrored), cells), shape=(len(self.free),) * 2)
 
     def split(self, parameters: Floats) -> tuple[Floats, Floats]:
