@@ -3,6 +3,11 @@ from .calibration.fitting import evaluate as evaluate
 from .calibration.fitting import fit as fit
 from .calibration.result import Fit as Fit
 from .calibration.search import Convergence as Convergence
+from .data.analysis import ItemAnalysis as ItemAnalysis
+from .data.analysis import item_analysis as item_analysis
+from .data.checking import Check as Check
+from .data.checking import check as check
+from .data.output import write_table as write_table
 from .data.responses import Responses as Responses
 from .data.responses import read_responses as read_responses
 from .errors import ConvergenceWarning as ConvergenceWarning

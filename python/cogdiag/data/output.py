@@ -1,31 +1,117 @@
 """Output files, which appear whole or not at all."""
 
 import secrets
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
-from cogdiag.data.tables import FilePath
+from cogdiag.data.cells import spell
+from cogdiag.data.formats import writers
+from cogdiag.data.tables import FilePath, split_sheet
 from cogdiag.errors import DataError
+from cogdiag.resources import thread_count
+
+_SEPARATORS = {"": ",", ".csv": ",", ".txt": "\t", ".tsv": "\t"}
 
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Give a scratch path to write to, which takes the place of `path` if all goes well."""
-    target = Path(path).resolve()
-    scratch = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+    given = Path(path).expanduser()
     try:
-        yield scratch
-        scratch.replace(target)
+        if given.is_char_device() or given.is_fifo():  # Such as /dev/stdout, which must not be replaced.
+            yield given
+            return
+        target = given.resolve()
+        scratch = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+        scratch.touch(exist_ok=False)
+        try:
+            if target.is_file():  # A file that was private stays so.
+                shutil.copymode(target, scratch)
+            yield scratch
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise DataError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
-def write_table(table: pd.DataFrame, path: FilePath) -> None:
-    """Write a table, with its index as the first column."""
+def check_output(path: FilePath, inputs: Iterable[FilePath | None]) -> None:
+    """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
+    target = Path(path).expanduser()
+    if target.is_dir():
+        raise DataError(f"Cannot write {path}: it is a folder. Name a file in it.")
+    if not target.parent.is_dir():
+        raise DataError(f"Cannot write {path}: there is no folder {target.parent}. Make it first.")
+    for source in (split_sheet(given)[0] for given in inputs if given):
+        if target.is_file() and source.exists() and target.samefile(source):
+            raise DataError(
+                f"{path} is one of the input files, and would be overwritten. Choose another name."
+            )
+
+
+def table_format(path: FilePath) -> str:
+    """The extension that says how to write a table, apart from any ".gz"."""
+    name = Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix not in _SEPARATORS and not name.endswith((".xlsx", ".parquet")):
+        raise DataError(
+            f"Cannot write a table to {path}. End its name with .csv, .tsv, .csv.gz, .xlsx or .parquet."
+        )
+    return suffix
+
+
+def write_table(
+    table: pd.DataFrame,
+    path: FilePath,
+    *,
+    threads: int | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> None:
+    """Write a table as CSV, TSV, Excel or Parquet, by the path's extension, with its index first.
+
+    No text becomes a formula in a spreadsheet, and an index named "id" is kept letter for letter.
+    """
+    suffix, columns = table_format(path), _as_arrow(table)
+    report = progress or (lambda share: None)
     with replacing(path) as scratch:
-        table.to_csv(scratch)
+        if suffix == ".parquet":
+            from pyarrow import parquet
+
+            with pa.OSFile(str(scratch), "wb") as file:
+                parquet.write_table(columns, file)
+        elif suffix == ".xlsx":
+            writers.write_workbook(columns, scratch, report)
+        else:
+            zipped = Path(path).suffix.lower() == ".gz"
+            writers.write_delimited(
+                columns, scratch, _SEPARATORS[suffix], zipped, thread_count(threads), report
+            )
+
+
+def _as_arrow(table: pd.DataFrame) -> pa.Table:
+    levels = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
+    names = [*table.index.names, *table.columns]
+    columns = [*levels, *(column for _, column in table.items())]
+    headings = [
+        " ".join(map(spell, name)).strip() if isinstance(name, tuple) else spell(name) for name in names
+    ]
+    return pa.table([_column(column) for column in columns], names=headings)
+
+
+def _column(values: Any) -> Any:
+    """Numbers, truth values or text."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = values.astype(object)
+    if values.dtype.kind in "biuf" or isinstance(values.dtype, pd.StringDtype):
+        return pa.array(values, from_pandas=True)
+    if pd.api.types.infer_dtype(values) in ("string", "boolean", "floating", "mixed-integer-float"):
+        return pa.array(values, from_pandas=True)
+    return pa.array([spell(value) or None for value in values.tolist()], pa.string())

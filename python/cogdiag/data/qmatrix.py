@@ -1,19 +1,30 @@
 """The Q-matrix: which skills each item needs."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cogdiag._core import MAX_ITEM_SKILLS, MAX_SKILLS
 from cogdiag.arrays import Profiles, frozen
-from cogdiag.data.tables import read_table
-from cogdiag.errors import DataError
+from cogdiag.data.cells import BLANKS, number, shown, spell, token
+from cogdiag.data.grid import Grid
+from cogdiag.data.names import ITEM_HEADINGS, fold, place_of_heading
+from cogdiag.data.problems import Problem, Problems
+from cogdiag.data.tables import open_grid
+from cogdiag.errors import DataError, listing
 
 MAX_ITEMS = 10_000
+
+_SKILL_HEADINGS = ("skill", "skills", "attribute", "attributes")
+_NEEDED = {"1", "x", "\N{MULTIPLICATION SIGN}", "✓", "✔", "√", "yes"}
+_NOT_NEEDED = {"0", "no"}
+_TRANSPOSE = "It needs a row per item and a column per skill: if it is the other way round, transpose it."
+_MOST_NOTE_COLUMNS = 10
 
 
 @dataclass(frozen=True)
@@ -24,28 +35,28 @@ class QMatrix:
     """For each item, a number whose bit k is set if it needs skill k."""
     named: bool = True
     """False when the items came without names, so that they are matched by position."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What was passed over in reading it."""
 
     def __post_init__(self) -> None:
         _check_size(len(self.items), len(self.skills))
-        score_columns = [
-            "profile",
-            "profile_probability",
-            "answered",
-            "total",
-            *(f"p_{s}" for s in self.skills),
-        ]
-        if clashes := [skill for skill in self.skills if skill in score_columns]:
+        if clashes := [
+            skill for skill in self.skills if self.score_columns.count(skill) > self.skills.count(skill)
+        ]:
             raise DataError(f"The skill {clashes[0]!r} has the name of a column of the scores. Rename it.")
         for kind, names in (("item", self.items), ("skill", self.skills)):
-            if len(set(names)) < len(names):
-                repeated = next(name for name in names if names.count(name) > 1)
-                raise DataError(f"The Q-matrix has the {kind} {repeated!r} twice. Give each its own name.")
+            [(commonest, count)] = Counter(names).most_common(1)
+            if count > 1:
+                raise DataError(f"The Q-matrix has the {kind} {commonest!r} twice. Give each its own name.")
         for item, needs in zip(self.items, self.needs, strict=True):
             if not 1 <= needs.bit_count() <= MAX_ITEM_SKILLS:
-                raise DataError(
-                    f"Item {item!r} needs {needs.bit_count()} skills in the Q-matrix; an item must need 1 to "
-                    f"{MAX_ITEM_SKILLS}. Correct its row, or leave the item out."
-                )
+                raise DataError(". ".join(_wrong_count(item, needs.bit_count())))
+
+    @property
+    def score_columns(self) -> list[str]:
+        """The names that a table of scores has taken."""
+        per_skill = [name for skill in self.skills for name in (skill, f"p_{skill}")]
+        return ["profile", "profile_probability", *per_skill, "answered", "total"]
 
     @cached_property
     def masks(self) -> Profiles:
@@ -63,60 +74,159 @@ class QMatrix:
         return pd.DataFrame(marks, index=pd.Index(self.items, name="item"), columns=list(self.skills))
 
 
-def _check_size(n_items: int, n_skills: int) -> None:
-    if not 1 <= n_skills <= MAX_SKILLS:
+def _check_size(n_items: int, n_skills: int, slack: int = 0) -> None:
+    if not 1 <= n_skills <= MAX_SKILLS + slack:
         raise DataError(
             f"The Q-matrix has {n_items} rows and {n_skills} skills; the limit is 1 to {MAX_SKILLS} skills. "
-            "It needs a row per item and a column per skill: if it is the other way round, transpose it."
+            + _TRANSPOSE
         )
     if not 1 <= n_items <= MAX_ITEMS:
         raise DataError(f"The Q-matrix has {n_items:,} items; the limit is 1 to {MAX_ITEMS:,}.")
 
 
-def _holds_labels(column: "pd.Series[Any]") -> bool:
-    """Whether a column is certainly item names or numbers: all different, and not just 0 and 1."""
-    return (
-        column.is_unique
-        and not column.hasnans
-        and not pd.to_numeric(column, errors="coerce").isin([0, 1]).all()
-    )
+def read_qmatrix(
+    source: Any, *, encoding: str = "utf-8", sheet: str | None = None, problems: Problems | None = None
+) -> QMatrix:
+    """Check a Q-matrix: a row per item and a column per skill, marked with 1 or x.
 
-
-def read_qmatrix(source: Any, *, encoding: str = "utf-8") -> QMatrix:
-    """Check a Q-matrix given as a DataFrame, an array or a path."""
+    Parameters
+    ----------
+    source
+        A path, a DataFrame, an Arrow table or an array. The items' names are in the index, in a column
+        headed "item", or in the first column. Without names, items are matched to responses by position.
+    encoding, sheet
+        Of a text file, and of a workbook.
+    problems
+        Where `check` gathers the faults that would otherwise be raised.
+    """
     if isinstance(source, QMatrix):
         return source
-    if isinstance(source, str | PathLike):
-        source = read_table(source, encoding=encoding)
-    frame = source if isinstance(source, pd.DataFrame) else _frame_of(source)
-    named = not frame.index.equals(pd.RangeIndex(len(frame)))
-    if not named and frame.shape[1] > 1 and _holds_labels(frame.iloc[:, 0]):
-        items, frame, named = frame.iloc[:, 0].tolist(), frame.iloc[:, 1:], isinstance(source, pd.DataFrame)
-    else:
-        items = frame.index.tolist() if named else [f"Item{j + 1}" for j in range(len(frame))]
-    _check_size(*frame.shape)
-    numbered = not isinstance(source, pd.DataFrame) or isinstance(frame.columns, pd.RangeIndex)
-    skills = [f"Skill{k + 1}" for k in range(frame.shape[1])] if numbered else frame.columns.tolist()
+    problems = problems or Problems()
+    grid = open_grid(
+        source, "the Q-matrix", encoding=encoding, sheet=sheet, expected=ITEM_HEADINGS, problems=problems
+    ).without_totals()
+    if grid.names and fold(grid.names[0]) in _SKILL_HEADINGS and _holds_labels(_texts(grid.columns[0])):
+        grid = _transposed(grid)
+    items, label_place = _item_names(grid)
+    places = [place for place in range(len(grid.names)) if place != label_place]
+    _check_size(len(grid), len(places), slack=_MOST_NOTE_COLUMNS)
 
-    cells = frame.to_numpy()
-    marks = np.asarray(pd.to_numeric(cells.ravel(), errors="coerce"), dtype=float).reshape(cells.shape)
-    if len(strays := np.argwhere((marks != 0) & (marks != 1))):
-        row, column = strays[0]
-        raise DataError(
-            f"The Q-matrix holds {cells[row].tolist()[column]!r} for item {items[row]!r} and skill "
-            f"{skills[column]!r}. Its entries must be 0 or 1, with the item names in the first column."
-        )
-    needs = marks.astype(np.int64) @ (1 << np.arange(len(skills)))
-    return QMatrix(tuple(map(str, items)), tuple(map(str, skills)), tuple(needs.tolist()), named)
+    cells = grid.cells.iloc[:, places].to_numpy() if label_place is not None else grid.cells.to_numpy()
+    codes, values = pd.factorize(cells.ravel())
+    tokens = np.array([*map(token, values.tolist()), ""])[codes].reshape(cells.shape)
+    is_skill = (
+        _skill_columns(tokens, [grid.names[place] for place in places])
+        if grid.headed
+        else np.ones(len(places), bool)
+    )
+    _check_size(len(grid), int(is_skill.sum()))
+    skills = [
+        grid.names[place] if grid.headed else f"Skill{k + 1}" for k, place in enumerate(places) if is_skill[k]
+    ]
+    if "" in skills:
+        raise DataError(f"Skill {skills.index('') + 1} of the Q-matrix has no name. Name it in the header.")
+    notes = grid.notes
+    if others := [grid.label(place) for place, kept in zip(places, is_skill, strict=True) if not kept]:
+        notes += (f"Columns of the Q-matrix that were not read as skills: {listing(others)}.",)
+
+    # Numbers in a first column with no heading are surely not a skill, but they need not match any names.
+    named = items is not None and (grid.headed or label_place is None or not all(map(str.isdigit, items)))
+    items = items or [f"Item{j + 1}" for j in range(len(grid))]
+    needs = _needs(grid, items, skills, cells[:, is_skill], tokens[:, is_skill], problems)
+    return QMatrix(tuple(needs), tuple(skills), tuple(needs.values()), named, notes)
 
 
-def _frame_of(source: Any) -> pd.DataFrame:
-    try:
-        array = np.asarray(source)
-    except ValueError:
-        array = np.empty(0)
-    if array.ndim != 2:
-        raise DataError(
-            "A Q-matrix is a DataFrame, a path or a 2-D array, with a row per item and a column per skill."
-        )
-    return pd.DataFrame(array)
+def _texts(labels: Any) -> list[str]:
+    return [spell(label).strip() for label in labels.tolist()]
+
+
+def _holds_labels(texts: list[str]) -> bool:
+    """Whether a column is certainly names or item numbers, and not a skill with a stray entry."""
+    tokens = {token(text) for text in texts}
+    if not tokens & (_NEEDED | _NOT_NEEDED):
+        return tokens != {""} and (len(tokens) > 1 or len(texts) == 1)
+    return len(tokens) == len(texts) > 1 and (len(texts) > 3 or not tokens & {"0", ""})
+
+
+def _item_names(grid: Grid) -> tuple[list[str] | None, int | None]:
+    """The names if there are any, and their column if they are in one."""
+    place = place_of_heading(ITEM_HEADINGS, grid.names)
+    index = grid.cells.index
+    # Numbers that a filter has left in the index give way to a column of names.
+    leftover = index.dtype.kind == "i" and grid.names and _holds_labels(_texts(grid.columns[0]))
+    if place is None and grid.indexed and not (leftover or index.equals(pd.RangeIndex(len(grid)))):
+        return _texts(index), None
+    if place is None and len(grid.names) > 1:
+        # In a file whose columns are in another order, the names come last.
+        ends = (0,) if grid.indexed else (0, len(grid.names) - 1)
+        place = next((end for end in ends if _holds_labels(_texts(grid.columns[end]))), None)
+    return None if place is None else _texts(grid.columns[place]), place
+
+
+def _transposed(grid: Grid) -> Grid:
+    cells = grid.cells.iloc[:, 1:].set_axis(_texts(grid.columns[0])).T
+    note = f"The Q-matrix has a row per skill, since its first column is headed {grid.names[0]!r}."
+    return Grid(cells, grid.source, indexed=True, notes=(*grid.notes, note))
+
+
+def _skill_columns(tokens: NDArray[np.str_], names: list[str]) -> NDArray[np.bool_]:
+    """All but the columns of remarks, of item numbers and of row totals."""
+    kept = []
+    for column in tokens.T.tolist():
+        filled = set(column) - BLANKS
+        remarks = not filled & (_NEEDED | _NOT_NEEDED) and any(len(text) > 3 for text in filled)
+        numbering = len(column) > 3 and len(filled) == len(column) and all(map(str.isdigit, filled))
+        kept.append(not (remarks or numbering))
+    is_skill = np.array(kept)
+    if fold(names[-1]) in ("total", "sum"):
+        sums = np.isin(tokens[:, :-1][:, is_skill[:-1]], list(_NEEDED)).sum(axis=1)
+        is_skill[-1] &= [number(text) for text in tokens[:, -1]] != sums.tolist()
+    return is_skill
+
+
+def _needs(
+    grid: Grid,
+    items: list[str],
+    skills: list[str],
+    cells: NDArray[Any],
+    tokens: NDArray[np.str_],
+    problems: Problems,
+) -> dict[str, int]:
+    """Each item's skills. Faulty rows get stand-ins, so that a check can go on to the responses."""
+
+    def report(row: int, skill: str | None, fault: str, advice: str) -> None:
+        problems.add(Problem(grid.source, grid.row_number(row), skill, fault, advice))
+
+    rows = tokens.tolist()
+    has_zeros = any(_NOT_NEEDED.intersection(row) for row in rows)
+    # Among zeros, an empty cell is more likely forgotten than meant.
+    permitted = _NEEDED | (_NOT_NEEDED if has_zeros else BLANKS)
+    needs: dict[str, int] = {}
+    for row, (item, marks) in enumerate(zip(items, rows, strict=True)):
+        for k in (strays := [k for k, mark in enumerate(marks) if mark not in permitted]):
+            held = "nothing" if marks[k] == "" else repr(shown(cells[row, k]))
+            report(
+                row,
+                skills[k],
+                f"The Q-matrix holds {held} for item {item!r} and skill {skills[k]!r}",
+                "Its entries must be 0 or 1, or else x or empty throughout, with the item names in the "
+                "first column.",
+            )
+        needed = [k for k, mark in enumerate(marks) if mark in _NEEDED]
+        if not strays and not 1 <= len(needed) <= MAX_ITEM_SKILLS:
+            report(row, None, *_wrong_count(item, len(needed)))
+        if not item:
+            report(row, None, "An item of the Q-matrix has no name", "Name it, or delete the row.")
+        elif item in needs:
+            report(row, None, f"The Q-matrix has the item {item!r} twice", "Give each its own name.")
+        else:
+            needs[item] = sum(1 << k for k in needed[:MAX_ITEM_SKILLS]) or 1
+    return needs
+
+
+def _wrong_count(item: str, n_skills: int) -> tuple[str, str]:
+    advice = f"An item must need 1 to {MAX_ITEM_SKILLS}: correct its row, or leave the item out."
+    return (
+        f"Item {item!r} needs {n_skills} skills in the Q-matrix",
+        f"{advice} {_TRANSPOSE}" if n_skills else advice,
+    )

@@ -1,10 +1,9 @@
-"""Scored responses, checked and packed."""
+"""Responses, checked and packed."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from os import PathLike
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,22 @@ from numpy.typing import NDArray
 
 from cogdiag import _core
 from cogdiag.arrays import frozen
+from cogdiag.data.cells import Marks, Rows, shown, tidy
+from cogdiag.data.coding import NOT_GIVEN, NOT_REACHED, Blank, Codes, Coding, Treatment
+from cogdiag.data.key import Key, read_key
+from cogdiag.data.layout import Arranged, Layout, field_positions, forms_of, label_of
+from cogdiag.data.names import ID_HEADINGS, ITEM_HEADINGS, SCORE_HEADINGS, fold
+from cogdiag.data.packing import Choices, Packer, Planes, Tally, blank_examinees, pack_numbers
+from cogdiag.data.parallel import each
+from cogdiag.data.problems import Problems
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
-from cogdiag.data.tables import read_table
-from cogdiag.errors import DataError, listing, suggestion
+from cogdiag.data.shapes import long as long_shape
+from cogdiag.data.shapes import strings, wide
+from cogdiag.data.tables import as_matrix, is_array, open_grid
+from cogdiag.errors import DataError, listing
 from cogdiag.resources import thread_count
 
-Codes: TypeAlias = float | str | Iterable[float | str] | None
-
-NOT_GIVEN = 2
-_PACKED_AS_THEY_ARE = tuple(map(np.dtype, "?bBhiqfd"))
+__all__ = ["NOT_GIVEN", "NOT_REACHED", "Codes", "Responses", "read_responses"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,9 +35,16 @@ class Responses:
 
     ids: "pd.Index[Any]"
     items: tuple[str, ...]
-    planes: NDArray[np.uint8]
-    """Row p has a byte per examinee for items 4p to 4p + 3: 0 wrong, 1 right, 2 not given."""
+    planes: Planes
+    """Row p has a byte per examinee for items 4p to 4p + 3: 0 wrong, 1 right, 2 not given, 3 not reached."""
     unused_columns: tuple[str, ...] = ()
+    carried: pd.DataFrame | None = None
+    """The columns asked for by `carry`, under the same ids."""
+    choices: Choices | None = None
+    coding: Coding = field(default_factory=Coding)
+    tally: Tally | None = None
+    """How many cells of each kind held no answer, as they were read."""
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,136 +57,218 @@ class Responses:
         """Each examinee's number of answers, and of right answers."""
         return _core.count_answers(self.planes, len(self.items))
 
-    def take(self, rows: slice | NDArray[np.intp]) -> "Responses":
-        return replace(self, ids=self.ids[rows], planes=np.ascontiguousarray(self.planes[:, rows]))
+    def take(self, rows: slice | Rows) -> "Responses":
+        return replace(
+            self,
+            ids=self.ids[rows],
+            planes=np.ascontiguousarray(self.planes[:, rows]),
+            carried=None if self.carried is None else self.carried.iloc[rows],
+            choices=self.choices and self.choices.take(rows),
+            tally=None,
+        )
+
+    def answers_to(self, item: int) -> NDArray[np.uint8]:
+        """One item's answers: 0 wrong, 1 right, 2 not given, 3 not reached."""
+        return np.asarray(self.planes[item // 4] >> np.uint8(2 * (item % 4)) & 3)
 
     def to_array(self) -> NDArray[np.uint8]:
-        """Examinees by items: 0 wrong, 1 right, 2 not given."""
+        """Examinees by items: 0 wrong, 1 right, 2 not given or not reached."""
         answers = (self.planes[:, None, :] >> np.arange(0, 8, 2, dtype=np.uint8)[:, None]) & 3
         by_item = answers.reshape(4 * len(self.planes), len(self))[: len(self.items)]
         return np.asarray(np.minimum(by_item.T, NOT_GIVEN))
 
+    def to_frame(self) -> pd.DataFrame:
+        """The scores, with NA for an answer that was not given or not reached."""
+        by_item = zip(self.items, self.to_array().T.view(np.int8), strict=True)
+        columns = {item: pd.arrays.IntegerArray(scores, scores == NOT_GIVEN) for item, scores in by_item}
+        return pd.DataFrame(columns, index=self.ids)
+
 
 def read_responses(
-    source: Any, q: Any, *, missing: Codes = None, encoding: str = "utf-8", threads: int | None = None
+    source: Any,
+    q: Any,
+    *,
+    missing: Codes = None,
+    omitted: Codes = None,
+    not_reached: Codes = None,
+    blank: Blank | None = None,
+    omitted_as: Treatment = "wrong",
+    not_reached_as: Treatment = "not_given",
+    key: Any = None,
+    choices: Codes = None,
+    form: str | None = None,
+    long: bool | Sequence[str] = False,
+    answers: str | None = None,
+    positions: Mapping[str, Any] | None = None,
+    id: str | None = None,
+    carry: str | Sequence[str] = (),
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    threads: int | None = None,
+    problems: Problems | None = None,
 ) -> Responses:
-    """Check responses against a Q-matrix, and pack them.
+    """Check responses against a Q-matrix, and pack them. `fit` and `Model.score` take the result.
 
     Parameters
     ----------
     source
-        A DataFrame (ids in the index, items matched by name), a 2-D array (items by position) or a path.
+        A path, a DataFrame (ids in the index), an Arrow table such as a polars frame, or a 2-D array.
+        Items are matched by name; an array's, by position.
     q
-        The Q-matrix, which says what the items are.
-    missing
-        Codes that mean not given. NaN, NA and an empty cell always do.
-    encoding
-        Of a text file.
+        The Q-matrix, which says what the items are. For a `Model`, pass its `q`.
+    missing, omitted, not_reached
+        The codes for each kind of missing answer. Any other stray value is an error.
+    blank
+        What NaN, NA or an empty cell is: by default "not_given" among scores, "omitted" among raw choices.
+    omitted_as, not_reached_as
+        Whether each counts as "wrong" or as "not_given". Neither ever adds to a total.
+    key
+        The right answers, if the cells are raw choices: a path, a table, a mapping from item to answer, or
+        the answers in the Q-matrix's order. "A|C" makes either right.
+    choices
+        All the answers that can be given. By default A to E or 1 to 4, or as far as the key goes.
+    form
+        The column that holds each examinee's form, if the key has several. By default, "form".
+    long
+        For a row per answer, the columns of the item and of the score. "item" and "score" need no mention.
+    answers
+        The column of answer strings, such as "BDA CB", which follow the key's order or else the Q-matrix's.
+    positions
+        For a file with no separators, where each field stands: ``{"id": "1-8", "answers": "10-49"}``.
+    id
+        The column of ids. In a file it is by default the one headed "id", or else the first; "" means none.
+    carry
+        Other columns, such as name and class, to pass on to the scores.
+    encoding, sheet
+        Of text files, and of a workbook.
+    threads
+        By default, all usable cores.
+    problems
+        Where `check` gathers the faults that would otherwise be raised.
     """
-    q = read_qmatrix(q, encoding=encoding)
-    if isinstance(source, Responses):
-        if source.items != q.items and (q.named or len(source.items) != len(q.items)):
-            raise DataError("These responses were read for other items. Read them again with this Q-matrix.")
-        return source
-    if isinstance(source, str | PathLike):
-        source = read_table(source, encoding=encoding)
-        if source.columns[0] not in q.items and (q.named or source.shape[1] > len(q.items)):
-            source = source.set_index(source.columns[0])
-    if isinstance(source, pd.Series):
-        source = source.to_frame().T
-    numbers, words = _split_codes(missing)
-    unused: tuple[str, ...] = ()
-    if isinstance(source, pd.DataFrame):
-        ids = source.index
-        if not ids.is_unique:
-            raise DataError(
-                f"The id {ids[ids.duplicated()].tolist()[0]!r} stands on more than one row. "
-                "Give each examinee an id of their own."
-            )
-        items, places = _match_columns(source.columns, q)
-        columns: Any = [source.iloc[:, place] for place in places]
-        unused = tuple(map(str, source.columns.delete(places)))
-        blocks = [_as_numbers(column, words) for column in columns]
-    else:
-        array = _as_matrix(source, len(q.items))
-        ids, items, columns = pd.RangeIndex(len(array)), q.items, array.T
-        blocks = (
-            [array]
-            if array.dtype in _PACKED_AS_THEY_ARE
-            else [_as_numbers(pd.Series(c), words) for c in columns]
-        )
-    planes, stray = _core.pack(blocks, numbers, thread_count(threads))
-    if stray:
-        row, item = stray
-        value = pd.Series(columns[item]).iloc[[row]].tolist()[0]
-        raise DataError(
-            f"Item {items[item]!r} holds {value!r} for examinee {ids[[row]].tolist()[0]!r}; "
-            "scores must be 0 or 1. "
-            f"If that code means not given, pass missing={value!r}."
-        )
-    return Responses(ids, items, frozen(planes), unused)
-
-
-def _split_codes(missing: Codes) -> tuple[list[float], list[str]]:
-    if missing is None:
-        return [], []
-    codes = [missing] if isinstance(missing, str) or not isinstance(missing, Iterable) else list(missing)
-    numbers = pd.to_numeric(pd.Series(codes, dtype=object), errors="coerce").dropna().astype(float).tolist()
-    if 0 in numbers or 1 in numbers:
-        raise DataError(f"missing={missing!r} includes 0 or 1, which are scores. List only the other codes.")
-    return numbers, [code for code in codes if isinstance(code, str)]
-
-
-def _as_matrix(source: Any, n_items: int) -> NDArray[Any]:
-    try:
-        array = np.atleast_2d(
-            np.ma.filled(source.astype(float), np.nan) if np.ma.isMaskedArray(source) else source
-        )
-    except ValueError:
-        raise DataError(
-            "The rows of the responses differ in length. Use NaN for an answer not given."
-        ) from None
-    if array.ndim != 2 or array.shape[1] != n_items:
-        raise DataError(
-            f"The responses have shape {array.shape}, but the Q-matrix has {n_items} items. "
-            "Responses need a row "
-            "per examinee and a column per item, and the Q-matrix a row per item."
-        )
-    return array
-
-
-def _match_columns(columns: "pd.Index[Any]", q: QMatrix) -> tuple[tuple[str, ...], Sequence[int]]:
-    names = [str(column) for column in columns]
-    unnamed = columns.equals(pd.RangeIndex(len(columns)))
-    if not set(q.items) <= set(names) and (unnamed or not q.named):
-        _as_matrix(np.empty((0, len(names))), len(q.items))
-        return q.items if unnamed else tuple(names), range(len(names))
-    places = {name: place for place, name in enumerate(names)}
-    if absent := [item for item in q.items if item not in places]:
-        hint = (
-            " The Q-matrix looks transposed: it needs a row per item." if set(q.skills) <= set(names) else ""
-        )
-        raise DataError(
-            f"The responses have no column for item {listing(map(repr, absent))} of the Q-matrix."
-            f"{hint or suggestion(absent[0], set(names) - set(q.items))}"
-        )
-    if len(places) < len(names) and (twice := [item for item in q.items if names.count(item) > 1]):
-        raise DataError(f"The responses have two columns named {twice[0]!r}. Keep one.")
-    return q.items, [places[item] for item in q.items]
-
-
-def _as_numbers(column: "pd.Series[Any]", missing_words: list[str]) -> NDArray[Any]:
-    """NaN stands for not given, and infinity for a value that is no number."""
-    if isinstance(column.dtype, np.dtype) and column.dtype in _PACKED_AS_THEY_ARE:
-        return column.to_numpy()
-    if pd.api.types.is_numeric_dtype(column.dtype):
-        return column.to_numpy(dtype=float, na_value=np.nan)
-    codes, values = pd.factorize(column)
-    text = pd.Series(np.asarray(values, dtype=object))
-    numbers = (
-        pd.to_numeric(text, errors="coerce")
-        .astype(float)
-        .fillna(np.inf)
-        .mask(text.isin(["", *missing_words]))
+    problems, threads = problems or Problems(), thread_count(threads)
+    q = read_qmatrix(q, encoding=encoding, problems=problems)
+    coding = Coding.of(
+        missing=missing,
+        omitted=omitted,
+        not_reached=not_reached,
+        blank=blank,
+        omitted_as=omitted_as,
+        not_reached_as=not_reached_as,
+        raw=key is not None,
     )
-    return np.append(numbers.to_numpy(), np.nan)[codes]
+    layout = Layout.of(id=id, carry=carry, form=form, long=long, answers=answers or (positions and "answers"))
+    plain = key is None and not (layout.names or long or sheet)
+    if choices is not None and key is None:
+        raise DataError("choices applies to raw choices, which need a key as well.")
+    if isinstance(source, Responses):
+        return _passed_through(source, q, plain and coding.is_plain)
+    if plain and is_array(source):
+        source = as_matrix(source, "the responses")
+        if source.shape[1] == len(q.items) and (packed := pack_numbers([source], coding, threads)):
+            ids = pd.RangeIndex(len(source))
+            return Responses(ids, q.items, frozen(packed[0]), coding=coding, tally=packed[1], notes=q.notes)
+
+    if key is not None:
+        key = read_key(key, q.items, choices=choices, encoding=encoding, problems=problems)
+        _refuse_codes_that_are_right(key, coding)
+    grid = open_grid(
+        source,
+        "the responses",
+        encoding=encoding,
+        sheet=sheet,
+        positions=positions and field_positions(positions),
+        expected=(*q.items, *layout.names, *ID_HEADINGS, *ITEM_HEADINGS, *SCORE_HEADINGS),
+        problems=problems,
+        threads=threads,
+    )
+    if not len(grid) and not grid.indexed:
+        raise DataError(f"There are no examinees in {grid.source}: it has no rows below its header.")
+    if layout.answers:
+        arranged = strings.arrange(grid, q, layout, key, bool(positions), problems)
+    elif long or long_shape.is_long(grid, q):
+        arranged = long_shape.arrange(grid, q, layout, key is not None, problems, threads)
+    else:
+        arranged = wide.arrange(grid, q, layout, problems)
+    return _assemble(arranged, q, layout, coding, key, problems, threads)
+
+
+def _passed_through(responses: Responses, q: QMatrix, no_options: bool) -> Responses:
+    if not no_options:
+        raise DataError("These responses have been read already. Give the options when they are first read.")
+    if responses.items != q.items and (q.named or len(responses.items) != len(q.items)):
+        raise DataError("These responses were read for other items. Read them again with this Q-matrix.")
+    return responses
+
+
+def _refuse_codes_that_are_right(key: Key, coding: Coding) -> None:
+    for form in key.forms.values():
+        for item, right in form.items():
+            if both := right & coding.codes.keys():
+                raise DataError(
+                    f"{shown(min(both))!r} is declared as a missing code, but it is the key's answer to item "
+                    f"{item!r}. Correct one of them."
+                )
+
+
+def _assemble(
+    arranged: Arranged,
+    q: QMatrix,
+    layout: Layout,
+    coding: Coding,
+    key: Key | None,
+    problems: Problems,
+    threads: int,
+) -> Responses:
+    grid = arranged.grid
+    form_place, carry_places = layout.form_place(grid, key), [*map(grid.place, layout.carry)]
+    choices = _choices(arranged, key, form_place, coding, problems, threads) if key else None
+    carried = _carried(arranged, dict(zip(layout.carry, carry_places, strict=True)), q)
+    planes, tally = Packer(arranged, coding, choices).pack(problems, threads)
+    used = {*arranged.used, form_place, *carry_places}
+    unused = tuple(grid.label(place) for place in range(len(grid.names)) if place not in used)
+    notes = (*q.notes, *grid.notes)
+    if grid.empty_rows:
+        notes += (f"Empty rows of {grid.source} were passed over: {listing(grid.empty_rows)}.",)
+    return Responses(
+        arranged.ids, arranged.items, frozen(planes), unused, carried, choices, coding, tally, notes
+    )
+
+
+def _choices(
+    arranged: Arranged, key: Key, form_place: int | None, coding: Coding, problems: Problems, threads: int
+) -> Choices:
+    right = key.right_answers(arranged.items, problems)
+    marks = list(
+        each(
+            lambda c: c if isinstance(c, Marks) else Marks.of(c), arranged.columns, len(arranged.ids), threads
+        )
+    )
+    if form_place is None:
+        return Choices(key, right, marks, None)
+    forms = forms_of(column := arranged.details(form_place), key)
+    unknown = np.setdiff1d(np.flatnonzero(forms == len(key.forms)), blank_examinees(marks, coding))
+    problems.add_rows(
+        arranged.grid,
+        arranged.rows(None, unknown) if len(unknown) else unknown,
+        arranged.grid.label(form_place),
+        lambda nth: (
+            f"Examinee {label_of(arranged.ids, unknown[nth])!r} has the form "
+            f"{shown(column.iloc[unknown[nth]])!r}"
+        ),
+        f"The key's forms are {listing(key.forms, 30)}. Correct it, or add that form to the key.",
+    )
+    return Choices(key, right, marks, forms)
+
+
+def _carried(arranged: Arranged, places: dict[str, int], q: QMatrix) -> pd.DataFrame | None:
+    if not places:
+        return None
+    if clashes := [name for name in places if name in q.score_columns or fold(name) == "id"]:
+        raise DataError(
+            f"{clashes[0]!r} cannot be carried, since the scores have a column of that name. Rename it."
+        )
+    keep = (lambda column: column) if arranged.grid.indexed else tidy
+    return pd.DataFrame(
+        {name: keep(arranged.details(place)).array for name, place in places.items()}, index=arranged.ids
+    )

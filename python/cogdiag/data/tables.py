@@ -1,29 +1,136 @@
-"""Tables from files."""
+"""One door for every table: a file in any of the formats, a DataFrame, an Arrow object or an array."""
 
-import io
+import zlib
+from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
-import webencodings
-from pyarrow import csv
+from numpy.typing import NDArray
 
-from cogdiag.errors import DataError
+from cogdiag.data.cells import tidy
+from cogdiag.data.formats import text, typed
+from cogdiag.data.grid import Grid
+from cogdiag.data.names import fold
+from cogdiag.data.problems import Problems
+from cogdiag.errors import DataError, suggestion
+from cogdiag.resources import thread_count
 
 FilePath: TypeAlias = str | PathLike[str]
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 
-def read_table(path: FilePath, *, encoding: str = "utf-8") -> pd.DataFrame:
-    """Read a CSV file with every cell as text; an empty cell is missing."""
+
+def read_table(
+    path: FilePath, *, encoding: str = "utf-8", sheet: str | None = None, expected: Iterable[str] = ()
+) -> pd.DataFrame:
+    """Read a file, indexed by its row numbers. Text stays text, and an empty cell is missing.
+
+    `expected` are names that the header may hold; they help to find it below a title, and among sheets.
+    """
+    grid = open_grid(path, "the table", encoding=encoding, sheet=sheet, expected=expected)
+    if not grid.headed:
+        raise DataError(f"{grid.source} starts with numbers. Add a first row that names its columns.")
+    return pd.concat(map(tidy, grid.columns), axis=1) if grid.columns else grid.cells
+
+
+def open_grid(
+    source: Any,
+    what: str,
+    *,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    positions: Mapping[str, tuple[int, int]] | None = None,
+    expected: Iterable[str] = (),
+    problems: Problems | None = None,
+    threads: int | None = None,
+) -> Grid:
+    """Any table as a grid. `what` names it in messages, unless it is a file."""
+    if not isinstance(source, str | PathLike):
+        if sheet is not None or positions:
+            raise DataError(
+                f"sheet and positions apply to files, and {what} came as {type(source).__name__}."
+            )
+        return _in_memory(source, what)
+    path, named_sheet = split_sheet(source)
+    sheet, suffix, names = sheet or named_sheet, path.suffix.lower(), set(map(fold, expected))
+    if sheet is not None and suffix not in _WORKBOOKS:
+        raise DataError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
     try:
-        data = webencodings.decode(Path(path).read_bytes(), encoding, errors="strict")[0].encode()
-        names = csv.open_csv(io.BytesIO(data)).schema.names
-        as_text = csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), null_values=[""], strings_can_be_null=True
-        )
-        frame: pd.DataFrame = csv.read_csv(io.BytesIO(data), convert_options=as_text).to_pandas()
-    except (OSError, LookupError, ValueError) as error:
-        raise DataError(f"Cannot read {path}: {error}") from None
-    return frame
+        path.stat()
+        if positions:
+            return text.read_fixed(path, encoding, positions)
+        if suffix in _WORKBOOKS:
+            from cogdiag.data.formats.excel import read_workbook
+
+            return read_workbook(path, sheet, names)
+        if suffix in (".parquet", ".pq"):
+            return typed.read_parquet(path, thread_count(threads))
+        if suffix in typed.STATISTICAL:
+            return typed.read_statistical(path, encoding)
+        return text.read_delimited(path, encoding, names, problems or Problems(), thread_count(threads))
+    except FileNotFoundError:
+        beside = [other.name for other in path.parent.glob("*")]
+        raise DataError(f"There is no file {path}.{suggestion(path.name, beside)}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise DataError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def split_sheet(source: FilePath) -> tuple[Path, str | None]:
+    """The file and the sheet of a path such as "study.xlsx#Key"."""
+    path = Path(source).expanduser()
+    for suffix in _WORKBOOKS:
+        if (at := path.name.lower().find(f"{suffix}#")) >= 0 and not path.exists():
+            end = at + len(suffix)
+            return path.with_name(path.name[:end]), path.name[end + 1 :]
+    return path, None
+
+
+def is_array(source: Any) -> bool:
+    """Whether a source has no names for its columns."""
+    return (isinstance(source, np.ndarray) and not source.dtype.names) or (
+        isinstance(source, list | tuple) and not (source and isinstance(source[0], Mapping))
+    )
+
+
+def as_matrix(source: Any, what: str) -> NDArray[Any]:
+    """An array or nested lists as a matrix; a flat one is a single row."""
+    try:
+        if np.ma.isMaskedArray(source):
+            source = np.ma.filled(source.astype(float if source.dtype.kind in "biuf" else object), np.nan)
+        matrix = np.atleast_2d(np.asarray(source))
+    except ValueError:
+        raise DataError(f"The rows of {what} differ in length. Use NaN for an empty cell.") from None
+    if matrix.ndim != 2:
+        raise DataError(f"The shape of {what} is {matrix.shape}, but a table has two dimensions.")
+    return matrix.astype(matrix.dtype.newbyteorder("="), copy=False)
+
+
+def _in_memory(source: Any, what: str) -> Grid:
+    if isinstance(source, pd.Series):
+        source = source.to_frame().T
+    elif is_array(source):
+        source = pd.DataFrame(as_matrix(source, what), copy=False)
+    elif isinstance(source, Mapping | list | tuple | np.ndarray):
+        one_row = isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values()))
+        try:
+            source = pd.DataFrame([source] if one_row else source)
+        except ValueError as error:
+            raise DataError(f"Cannot make a table of {what}: {error}.") from None
+    if isinstance(source, pd.DataFrame):
+        numbered = isinstance(source.columns, pd.RangeIndex) or source.columns.dtype.kind == "i"
+        headed = not (numbered and source.columns.equals(pd.RangeIndex(source.shape[1])))
+        return Grid(source, what, indexed=True, headed=headed)
+    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
+        try:
+            return typed.from_arrow(pa.table(source), what)
+        except (pa.ArrowException, TypeError) as error:
+            raise DataError(f"Cannot make a table of {what}: {error}.") from None
+    if hasattr(source, "__array__"):
+        return _in_memory(np.asarray(source), what)
+    raise DataError(
+        f"Give {what} as a path, a DataFrame, an Arrow table or a 2-D array, not as {type(source).__name__}."
+    )

@@ -4,43 +4,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cogdiag.data.responses import NOT_GIVEN, Responses
+from cogdiag.data.responses import Responses
+from cogdiag.data.screening import answer_counts, item_problems
 from cogdiag.model.model import Model
 
 WEAK_DISCRIMINATION = 0.1
-_SURVEYED_CELLS = 4_000_000
-_MISKEYED_Z = -3.0
-
-
-def answer_counts(responses: Responses) -> NDArray[np.int64]:
-    """A row per item, with its number of wrong and of right answers."""
-    by_byte = np.array([np.bincount(plane, minlength=256) for plane in responses.planes])
-    answers = (np.arange(256)[:, None] >> np.arange(0, 8, 2)) & 3
-    counts = [(by_byte @ (answers == answer)).ravel()[: len(responses.items)] for answer in (0, 1)]
-    return np.column_stack(counts)
-
-
-def _runs_against_the_rest(responses: Responses) -> NDArray[np.bool_]:
-    """Items that correlate negatively with the test's main dimension.
-
-    The model cannot say: when all of a skill's items are miskeyed, it fits them with the skill inverted.
-    """
-    most = max(_SURVEYED_CELLS // len(responses.items), 2000)
-    rows = np.sort(np.random.default_rng(0).choice(len(responses), min(most, len(responses)), replace=False))
-    answers = responses.take(rows).to_array()
-    given = (answers != NOT_GIVEN).astype(np.float32)
-    right = (answers == 1).astype(np.float32)
-    centred = right - given * (right.sum(axis=0) / np.maximum(given.sum(axis=0), 1))
-    squares = centred**2
-    spreads = squares.sum(axis=0)
-    loadings = np.ones(len(spreads), dtype=np.float32)
-    for _ in range(12):  # Power iteration on the covariances; the added term keeps it from oscillating.
-        covariances = centred.T @ (centred @ loadings) - spreads * loadings
-        loadings = covariances / max(np.abs(covariances).max(), 1e-9) + loadings / 2
-    loadings *= 1 if (loadings > 0).sum() >= (loadings < 0).sum() else -1
-    rest = (centred @ loadings)[:, None] - centred * loadings
-    noise = np.sqrt(spreads * (given * rest**2).sum(axis=0) / np.maximum(given.sum(axis=0), 1))
-    return np.asarray((centred * rest).sum(axis=0) < _MISKEYED_Z * noise)
 
 
 def discrimination(model: Model) -> NDArray[np.float64]:
@@ -52,10 +20,7 @@ def flags(model: Model, responses: Responses) -> pd.DataFrame:
     """A table of kind (item or skill), name and problem. Each item has its most basic problem only."""
     wrong, right = answer_counts(responses).T
     problems = {
-        "nobody answered it, so it is not calibrated": wrong + right == 0,
-        "everyone got it right": wrong == 0,
-        "everyone got it wrong, so it is likely miskeyed": right == 0,
-        "likely miskeyed: it runs against the rest of the test": _runs_against_the_rest(responses),
+        **item_problems(responses, wrong, right),
         f"does not discriminate: mastery adds less than {WEAK_DISCRIMINATION}": discrimination(model)
         < WEAK_DISCRIMINATION,
     }

@@ -57,7 +57,9 @@ def score_table(
     codes, kinds = pd.factorize(decided.astype(np.int64) << 32 | mastered)
     names = pd.Index(patterns.spell(kinds & 0xFFFFFFFF, len(skills), kinds >> 32))
     codes[answered == 0] = -1
+    carried = () if responses.carried is None else responses.carried.items()
     columns: dict[str, Any] = {
+        **{str(name): column.array.copy() for name, column in carried},
         "profile": names.array.take(codes, allow_fill=True),
         "profile_probability": chance,
     }

@@ -1,0 +1,158 @@
+"""What the cells of a column hold."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cogdiag.data.names import fold
+
+Column: TypeAlias = "pd.Series[Any]"
+Rows: TypeAlias = NDArray[np.intp]
+
+BLANKS = frozenset({"", "na", "nan", "<na>"})
+_TRUTHS = {"true": "1", "false": "0"}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def number(value: object) -> float | None:
+    """The number in a cell, with a decimal point or comma. 1,250 could be either of two, so it is none."""
+    text = fold(value).replace("\N{MINUS SIGN}", "-")
+    if _NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
+        return float(text.replace(",", "."))
+    return None
+
+
+def spell(value: Any) -> str:
+    """A cell as text: nothing for a missing value, and no point after a whole number."""
+    if isinstance(value, str):
+        return value
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
+        return str(int(value))
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def token(value: object) -> str:
+    """One spelling for the cells that mean the same, such as 1, "1.0", " 1,0" and True, or "b" and "B"."""
+    return _token(spell(value))
+
+
+@lru_cache(maxsize=4096)
+def _token(text: str) -> str:
+    folded, value = fold(text), number(text)
+    return _TRUTHS.get(folded, folded) if value is None else spell(value)
+
+
+def shown(value: object) -> object:
+    """A cell for a message: a number if it is plainly one, and otherwise its text."""
+    text = spell(value).strip()
+    if (found := number(text)) is not None and spell(found) == text:
+        return int(found) if text.lstrip("-").isdigit() else found
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A column as its few values, and the place of each cell's among them. Some values may not occur."""
+
+    codes: NDArray[np.unsignedinteger[Any]]
+    values: list[object]
+
+    @classmethod
+    def of(cls, column: Column) -> "Marks":
+        if (text := arrow_text(column)) is not None and (marks := _single_characters(text)):
+            return marks
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column):
+            whole = column.to_numpy()
+            if (high := int(whole.max())) - (low := int(whole.min())) < 128:
+                return cls((whole - low).astype(np.uint8), list(range(low, high + 1)))
+        try:
+            codes, values = pd.factorize(column, use_na_sentinel=False)
+        except (TypeError, NotImplementedError):  # Cells that are lists, say, which no code matches.
+            codes, values = pd.factorize(column.astype(object).map(spell))
+        return cls(codes.astype(np.min_scalar_type(len(values))), values.tolist())
+
+    @classmethod
+    def of_characters(cls, points: NDArray[np.unsignedinteger[Any]]) -> "Marks":
+        """From the code points of cells that each hold one character."""
+        low, high = int(points.min(initial=127)), int(points.max(initial=0))
+        if high > 127:
+            distinct, codes = np.unique(points, return_inverse=True)
+            return cls(codes.astype(np.uint32), [chr(point) for point in distinct])
+        return cls(
+            (points - low).astype(np.uint8, copy=False), [chr(point) for point in range(low, high + 1)]
+        )
+
+    def value(self, row: int) -> object:
+        return self.values[self.codes[row]]
+
+
+def arrow_text(column: "Column | pd.Index[Any]") -> "pa.ChunkedArray | None":
+    """The text behind a column, if Arrow holds it."""
+    if isinstance(column.array, pd.arrays.ArrowExtensionArray):
+        held = pa.array(column.array)
+        if held.type in (pa.string(), pa.large_string()):
+            return held if isinstance(held, pa.ChunkedArray) else pa.chunked_array([held])
+    return None
+
+
+def text_bytes(text: pa.ChunkedArray) -> NDArray[np.uint8]:
+    """The bytes of all the cells, end to end."""
+    pieces = [np.empty(0, np.uint8)]
+    for chunk in text.chunks:
+        if len(chunk):
+            _, offsets, data = chunk.buffers()
+            ends = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)
+            pieces.append(
+                np.frombuffer(data or b"", np.uint8)[ends[chunk.offset] : ends[chunk.offset + len(chunk)]]
+            )
+    return np.concatenate(pieces)
+
+
+def _single_characters(text: pa.ChunkedArray) -> Marks | None:
+    """Most answers are one character, and then the bytes can serve as codes with no hashing."""
+    text = text.fill_null("") if text.null_count else text
+    lengths = pc.binary_length(text).to_numpy()
+    if lengths.max(initial=0) > 1:
+        return None
+    points = text_bytes(text)
+    if len(points) < len(text):
+        points, filled = np.full(len(text), ord(" "), np.uint8), points
+        points[lengths.astype(bool)] = filled
+    return Marks.of_characters(points)
+
+
+def is_empty(column: Column) -> NDArray[np.bool_]:
+    if (text := arrow_text(column)) is not None:
+        empty = pc.or_(pc.equal(pc.binary_length(text), 0), pc.utf8_is_space(text))
+        return np.asarray(empty.fill_null(True))
+    return np.asarray(tidy(column).isna())
+
+
+def tidy(column: Column) -> Column:
+    """A column in pandas' usual types. Text loses its stray spaces, and is missing if that is all."""
+    tidied: Column
+    if (text := arrow_text(column)) is not None:
+        text = pc.utf8_trim_whitespace(text)
+        if pc.any(empty := pc.equal(pc.binary_length(text), 0)).as_py():
+            text = pc.if_else(empty, None, text)
+        tidied = text.to_pandas()
+    elif isinstance(column.dtype, pd.ArrowDtype):
+        tidied = pa.array(column.array).to_pandas(integer_object_nulls=True)
+    elif column.dtype.kind == "O":
+        tidied = column.astype(object).map(
+            lambda cell: cell.strip() or None if isinstance(cell, str) else cell
+        )
+    else:
+        return column
+    tidied.index, tidied.name = column.index, column.name
+    return tidied

@@ -1,0 +1,166 @@
+"""Where the responses stand in a table, and the one arrangement that all the shapes are brought to."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from cogdiag.data.cells import Column, Marks, Rows, arrow_text, spell, tidy
+from cogdiag.data.coding import as_list
+from cogdiag.data.grid import Grid
+from cogdiag.data.key import Key, form_name
+from cogdiag.data.names import FORM_HEADINGS, ID_HEADINGS, option, place_of_heading
+from cogdiag.data.problems import Problems
+from cogdiag.errors import DataError, listing
+
+NO_ROW = object()
+"""Stands among a column's values for a cell that the table does not have."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The user's names for the columns that have a part to play."""
+
+    id: str | None
+    carry: tuple[str, ...]
+    form: str | None
+    long: bool | tuple[str, str]
+    answers: str | None
+
+    @classmethod
+    def of(cls, *, id: str | None, carry: Any, form: str | None, long: Any, answers: Any) -> "Layout":
+        """Check the user's options."""
+        if not isinstance(long, bool) and len(long := tuple(as_list(long))) != 2:
+            raise DataError(f"long={long!r} must name two columns: that of the item, and that of the score.")
+        if long and answers:
+            raise DataError("Responses are either long or in answer strings. Pass long or answers, not both.")
+        return cls(id, tuple(as_list(carry)), form, long, answers or None)
+
+    @property
+    def names(self) -> list[str]:
+        pair = () if isinstance(self.long, bool) else self.long
+        return [name for name in (self.id, self.form, self.answers, *pair, *self.carry) if name]
+
+    def id_place(self, grid: Grid, taken: Sequence[int]) -> int | None:
+        """The column that the user names; or in a file, one headed id or the like, or else the first."""
+        if self.id is not None or grid.indexed:
+            return grid.place(self.id) if self.id else None
+        free = ["" if place in taken else name for place, name in enumerate(grid.names)]
+        if (place := place_of_heading(ID_HEADINGS, free)) is not None:
+            return place
+        return None if 0 in taken or 0 in map(grid.place, self.names) else 0
+
+    def form_place(self, grid: Grid, key: Key | None) -> int | None:
+        if key is None or (len(key.forms) == 1 and "" in key.forms):
+            if self.form:
+                raise DataError(
+                    f"form={self.form!r} needs a key with a column 'form', to say what each form holds."
+                )
+            return None
+        place = grid.place(self.form) if self.form else place_of_heading(FORM_HEADINGS, grid.names)
+        if place is None and len(key.forms) > 1:
+            raise DataError(
+                f"The key has the forms {listing(key.forms)}, but {grid.source} has no column 'form'. "
+                "Name the "
+                f"column that holds each examinee's, as in {option('form', 'paper')}. "
+                "If the key has just one "
+                "form, head its column of answers 'key'."
+            )
+        return place
+
+
+@dataclass(frozen=True)
+class Arranged:
+    """A column per item, with a cell per examinee."""
+
+    grid: Grid
+    ids: "pd.Index[Any]"
+    items: tuple[str, ...]
+    columns: Sequence["Column | Marks"]
+    used: Sequence[int | None]
+    """The places of the grid's columns that gave the ids and the answers."""
+    details: Callable[[int], Column]
+    """For a place in the grid, that column with a cell per examinee."""
+    rows: Callable[[int | None, Rows], Rows] = lambda item, examinees: examinees
+    """The rows of the grid that hold some examinees' answers to an item; with no item, their first rows."""
+    headings: Sequence[str] = ()
+    """For each item, the column of the grid that holds it, if that is not the item's own."""
+
+
+def one_row_each(grid: Grid, id_place: int | None, problems: Problems) -> tuple[Grid, "pd.Index[Any]"]:
+    """The rows that are examinees, and their ids."""
+    grid = grid.without_totals()
+    if id_place is not None:
+        ids = pd.Index(tidy(grid.columns[id_place]), name="id")
+        label = grid.label(id_place)
+        refuse_empty_ids(grid, np.flatnonzero(ids.isna()), label, problems)
+        if not grid.indexed and grid.headed and place_of_heading(ID_HEADINGS, [label]) is None:
+            grid = grid.noting(f"The ids were taken from {label!r}.")
+    elif grid.indexed:
+        ids, label = grid.cells.index, "index"
+    else:
+        # With no ids, an empty row may be someone who answered nothing, and later rows must not move up.
+        grid = grid.with_empty_rows().noting(f"{grid.source} has no ids, so examinees are numbered from 1.")
+        return grid, pd.RangeIndex(1, len(grid) + 1, name="id")
+    if not _all_differ(ids):
+        _refuse_repeats(grid, ids, label, problems)
+    return grid, ids
+
+
+def refuse_empty_ids(grid: Grid, rows: Rows, label: str, problems: Problems) -> None:
+    advice = "Give the examinee an id, or delete the row if it holds labels or totals."
+    problems.add_rows(grid, rows, label, lambda nth: f"There is no id in {label!r}", advice)
+
+
+def _all_differ(ids: "pd.Index[Any]") -> bool:
+    if isinstance(ids, pd.MultiIndex | pd.RangeIndex) or (text := arrow_text(ids)) is None or len(ids) < 2:
+        return ids.is_unique
+    # pandas would first turn every id into a Python object.
+    return bool(pc.all(pc.less(text[:-1], text[1:])).as_py() or len(pc.unique(text)) == len(text))
+
+
+def _refuse_repeats(grid: Grid, ids: "pd.Index[Any]", label: str, problems: Problems) -> None:
+    codes, _ = pd.factorize(ids, use_na_sentinel=not grid.indexed)
+    rows = np.flatnonzero(pd.Index(codes).duplicated() & (codes >= 0))
+
+    def fault(nth: int) -> str:
+        first = grid.row_number(int(np.argmax(codes == codes[rows[nth]])))
+        again = f"on row {first}, and again" if first else "on more than one row"
+        return f"The id {label_of(ids, rows[nth])!r} stands {again}"
+
+    advice = "Give each examinee an id of their own."
+    if not grid.indexed and place_of_heading(ID_HEADINGS, [label]) is None:
+        advice += " If the ids are in another column, name it with id= (--id); if there are none, pass ''."
+    problems.add_rows(grid, rows, label, fault, advice)
+
+
+def label_of(ids: "pd.Index[Any]", examinee: int) -> object:
+    return ids[[examinee]].tolist()[0]
+
+
+def forms_of(column: Column, key: Key) -> Rows:
+    """The place of each examinee's form among the key's; one past the last if it is not there."""
+    places = {form_name(name): place for place, name in enumerate(key.forms)}
+    marks = Marks.of(column)
+    return np.array([places.get(form_name(value), len(places)) for value in marks.values], np.intp).take(
+        marks.codes
+    )
+
+
+def field_positions(positions: Mapping[str, Any]) -> dict[str, tuple[int, int]]:
+    """Check fields given as (first, last), as "first-last" or as one position."""
+    fields = {}
+    for name, span in positions.items():
+        text = "-".join(map(spell, span)) if isinstance(span, list | tuple) else spell(span)
+        found = re.fullmatch(r"\s*([1-9]\d{0,6})\s*(?:-\s*(\d{1,7})\s*)?", text)
+        if not found or int(found[2] or found[1]) < int(found[1]):
+            raise DataError(
+                f"The position of {name!r} is {span!r}. Give its first and last characters, counting from 1, "
+                "as in '9-48'."
+            )
+        fields[name] = int(found[1]), int(found[2] or found[1])
+    return fields

@@ -1,0 +1,26 @@
+"""Column work on several threads. NumPy and Arrow release the GIL while they run."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
+
+_ROWS_WORTH_A_THREAD = 50_000
+
+
+def each(
+    work: Callable[[_Task], _Result], tasks: Sequence[_Task], n_rows: int, threads: int
+) -> Iterator[_Result]:
+    """The results in order. Few are held at a time, and Ctrl-C waits for those alone."""
+    if threads == 1 or n_rows < _ROWS_WORTH_A_THREAD:
+        yield from map(work, tasks)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        running = []
+        for task in tasks:
+            running.append(pool.submit(work, task))
+            if len(running) > 2 * threads:
+                yield running.pop(0).result()
+        yield from (future.result() for future in running)

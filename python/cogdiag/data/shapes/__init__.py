@@ -1,0 +1,1 @@
+"""Each shape of responses, brought to a column per item."""
