@@ -2,6 +2,7 @@ from pathlib import Path
 
 import cogdiag as cd
 from cogdiag.cli.progress import progress_bar
+from cogdiag.cli.reading import DEFAULT_READING, Reading
 
 
 def fit(
@@ -15,9 +16,8 @@ def fit(
     monotone: bool = True,
     starts: int | None = None,
     seed: int = 0,
-    missing: list[str] | None = None,
-    encoding: str = "utf-8",
     threads: int | None = None,
+    reading: Reading = DEFAULT_READING,
 ) -> None:
     """Calibrate a model, and print its summary.
 
@@ -39,18 +39,17 @@ def fit(
         The number of random starts. By default, as many as the data call for.
     seed
         For the random starts.
-    missing
-        A code that means not given. Repeat the option for more.
-    encoding
-        Of the text files.
     threads
         By default, all usable cores.
     """
+    from cogdiag.data.output import check_output
     from cogdiag.data.qmatrix import read_qmatrix
 
-    q = read_qmatrix(qmatrix, encoding=encoding)
+    if out:
+        check_output(out, [responses, qmatrix, reading.key])
+    q = read_qmatrix(qmatrix, encoding=reading.encoding)
     with progress_bar("Fitting") as progress:
-        answers = cd.read_responses(responses, q, missing=missing, encoding=encoding, threads=threads)
+        answers = cd.read_responses(responses, q, threads=threads, **reading.keywords)
         result = cd.fit(
             answers,
             q,
@@ -65,3 +64,4 @@ def fit(
     if out:
         result.model.save(out)
     print(result.summary())
+    print(f"\nThe model is in {out}." if out else "\nTo keep the model for scoring, pass --out model.json.")

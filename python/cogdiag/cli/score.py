@@ -1,7 +1,13 @@
+import sys
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
 
 import cogdiag as cd
+from cogdiag.cli.progress import progress_bar
+from cogdiag.cli.reading import DEFAULT_READING, Reading
+from cogdiag.errors import DataError
 
 
 def score(
@@ -11,16 +17,53 @@ def score(
     *,
     out: Path,
     rule: Literal["eap", "map", "mle"] = "eap",
-    threshold: float = 0.5,
-    missing: list[str] | None = None,
-    encoding: str = "utf-8",
+    threshold: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
     threads: int | None = None,
+    reading: Reading = DEFAULT_READING,
 ) -> None:
-    """Give each examinee their skill profile."""
-    from cogdiag.data.output import write_table
+    """Give each examinee their skill profile.
 
+    Parameters
+    ----------
+    model
+        A model that `cogdiag fit` saved.
+    responses
+        A row per examinee: the id, then a column per item.
+    out
+        Where to write the scores, as .csv, .tsv, .csv.gz, .xlsx or .parquet.
+    rule
+        eap decides each skill by its own probability, map takes the likeliest profile, and mle the profile
+        under which the answers are likeliest.
+    threshold
+        Under eap, a skill is mastered above this (0.5). For one skill, write syntax=0.7; repeat for more.
+    threads
+        By default, all usable cores.
+    """
+    from cogdiag.data.description import describe
+    from cogdiag.data.output import check_output, table_format
+    from cogdiag.display import section
+    from cogdiag.model.scoring import thresholds_for
+
+    check_output(out, [model, responses, reading.key])
+    table_format(out)
     loaded = cd.load(model)
-    answers = cd.read_responses(
-        responses, loaded.specification.q, missing=missing, encoding=encoding, threads=threads
+    thresholds = thresholds_for(loaded.skills, rule, _by_skill(threshold, loaded.skills))
+    with progress_bar("Scoring") as progress:
+        answers = cd.read_responses(responses, loaded.specification.q, threads=threads, **reading.keywords)
+        progress(0.5)
+        scores = loaded.score(answers, rule=rule, threshold=thresholds, threads=threads).rename_axis("id")
+        cd.write_table(scores, out, threads=threads, progress=lambda share: progress(0.6 + 0.4 * share))
+    print(
+        section(f"Wrote the scores of {len(scores):,} examinees to {out}.", describe(answers)),
+        file=sys.stderr,
     )
-    write_table(loaded.score(answers, rule=rule, threshold=threshold, threads=threads).rename_axis("id"), out)
+
+
+def _by_skill(thresholds: tuple[str, ...], skills: tuple[str, ...]) -> dict[str, float]:
+    try:
+        given = {skill: float(value) for skill, _, value in (text.rpartition("=") for text in thresholds)}
+    except ValueError:
+        raise DataError(
+            f"Give --threshold as a number, or as {skills[0]}=0.7, not as {' '.join(thresholds)!r}."
+        ) from None
+    return dict.fromkeys(skills, given.pop("", 0.5)) | given
