@@ -44,8 +44,7 @@ Solution calibrate(const Structure& structure, const Planes& planes, std::option
     require(starts.value_or(1) + initial.size() > 0 && starts.value_or(1) <= 100000,
             "expected 1 to 100,000 starts");
     std::atomic<double> done = 0;
-    SearchOptions options{
-        starts.value_or(0), !starts, {}, tolerance, max_passes, seed, [&](double share) { done = share; }};
+    SearchOptions options{starts, {}, tolerance, max_passes, seed, [&](double share) { done = share; }};
     for (const Numbers& numbers : initial) options.initial.push_back(to_estimates(numbers));
     return unlocked(
         threads,
@@ -58,10 +57,10 @@ Solution calibrate(const Structure& structure, const Planes& planes, std::option
 }  // namespace
 
 void bind_calibration(py::module_& module) {
-    py::class_<Item>(module, "Item")
+    py::classh<Item>(module, "Item")
         .def(py::init(&make_item), "skills"_a, "design"_a, "link"_a, "monotone"_a)
         .def("maximise", maximise_item, "right"_a, "wrong"_a);
-    py::class_<Structure>(module, "Structure")
+    py::classh<Structure>(module, "Structure")
         .def(py::init([](std::vector<Item> items, const Array<Profile>& profiles) {
                  return Structure(std::move(items), to_vector(profiles), true);
              }),
@@ -70,7 +69,7 @@ void bind_calibration(py::module_& module) {
                                [](const Structure& structure) { return structure.classes().size(); })
         .def("calibrate", calibrate, "planes"_a.noconvert(), py::kw_only(), "starts"_a, "initial"_a,
              "tolerance"_a, "max_passes"_a, "seed"_a, "threads"_a, "progress"_a);
-    py::class_<Solution>(module, "Solution")
+    py::classh<Solution>(module, "Solution")
         .def_property_readonly("success", [](const Solution& s) { return to_array(s.estimates.success); })
         .def_property_readonly("proportions",
                                [](const Solution& s) { return to_array(s.estimates.proportions); })

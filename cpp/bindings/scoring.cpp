@@ -39,7 +39,7 @@ py::tuple expect(const Scorer& scorer, const Planes& planes, int threads) {
 }  // namespace
 
 void bind_scoring(py::module_& module) {
-    py::class_<Scorer>(module, "Scorer")
+    py::classh<Scorer>(module, "Scorer")
         .def(py::init(&make_scorer), "needs"_a, "profiles"_a, "success"_a, "proportions"_a)
         .def("expect", expect, "planes"_a.noconvert(), "threads"_a)
         .def("score", score, "planes"_a.noconvert(), "rule"_a, "thresholds"_a, "threads"_a);

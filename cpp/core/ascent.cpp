@@ -1,177 +1,211 @@
 #include "core/ascent.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdio>
 #include <numeric>
 
-#include "core/knob.hpp"
+#include "core/buffer.hpp"
+#include "core/dispatch.hpp"
 
 namespace cogdiag {
 namespace {
+
+constexpr size_t kMemory = 16;
+constexpr size_t kPlainSteps = 2;  // Curvature seen so far from the optimum would mislead.
+constexpr int kTrials = 3;
+constexpr double kLeastRoot = 0.6;  // No step takes a root below this share of where EM would put it.
+constexpr double kDamping = 0.2;
+// The barrier is lowered when the gain promised under it is this small beside what it holds back.
+constexpr double kBarrierPatience = 0.03;
+constexpr double kBarrierFall = 0.3;
 
 void add_scaled(std::vector<double>& to, double scale, const std::vector<double>& from) {
     for (size_t i = 0; i < to.size(); ++i) to[i] += scale * from[i];
 }
 
+double first_barrier(const Structure& structure, const Source& source) {
+    return std::min(
+        0.3, 0.02 * static_cast<double>(source.n_rows()) / static_cast<double>(structure.classes().size()));
+}
+
 }  // namespace
 
-Ascent::Ascent(const Structure& structure, const Source& source, Parameters start, Team& team)
-    : structure_(&structure), source_(&source), here_(visit(std::move(start), team)) {
+Ascent::Ascent(const Structure& structure, const Source& source, Parameters start, double barrier, Team& team)
+    : structure_(&structure),
+      source_(&source),
+      barrier_(barrier * first_barrier(structure, source)),
+      here_(visit(std::move(start), team)),
+      after_em_(here_.parameters) {
+    take_em_step();
     aim();
 }
 
 Ascent::Point Ascent::visit(Parameters parameters, Team& team) {
     ++passes_;
     Expectation expectation = source_->expect(parameters.probabilities, team);
-    Point point{parameters, std::move(parameters), -2 * expectation.log_likelihood, {}, {}, {}};
-    structure_->maximise(expectation.counts, point.after_em);
-    point.roots = point.parameters.probabilities;
-    point.residual = point.after_em.probabilities;
-    for (size_t i = 0; i < point.roots.size(); ++i) {
-        point.roots[i] = std::sqrt(point.roots[i]);
-        point.residual[i] = std::sqrt(point.residual[i]) - point.roots[i];
-    }
-    point.weights = std::move(expectation.counts);
+    Vector roots = parameters.probabilities;
+    roots.resize(padded(roots.size()), 1.0);
+    kernels().logarithm(roots.data(), roots.data(), roots.size());
+    const double penalty = -2 * std::reduce(roots.begin(), roots.end());
+    roots.resize(parameters.probabilities.size());
+    std::ranges::transform(parameters.probabilities, roots.begin(), [](double p) { return std::sqrt(p); });
+    return {std::move(parameters), std::move(expectation.counts), -2 * expectation.log_likelihood, penalty,
+            std::move(roots)};
+}
+
+void Ascent::take_em_step() {
+    weights_ = here_.counts;
+    for (double& count : weights_) count += barrier_;
+    structure_->maximise(weights_, after_em_);
+    residual_.resize(weights_.size());
+    for (size_t i = 0; i < residual_.size(); ++i)
+        residual_[i] = std::sqrt(after_em_.probabilities[i]) - here_.roots[i];
     for (size_t j = 0; j < structure_->items().size(); ++j) {
-        double* wrong = &point.weights[structure_->offset(j)];
+        double* wrong = &weights_[structure_->offset(j)];
         const size_t n = structure_->items()[j].n_cells();
         for (size_t c = 0; c < n; ++c) wrong[c] = wrong[n + c] = wrong[c] + wrong[n + c];
     }
-    const auto classes = std::span(point.weights).subspan(structure_->class_offset());
+    const auto classes = std::span(weights_).subspan(structure_->class_offset());
     std::ranges::fill(classes, std::reduce(classes.begin(), classes.end()));
-    return point;
 }
 
 double Ascent::inner(const Vector& a, const Vector& b) const {
-    const Vector& w = here_.weights;
-    std::array<double, 4> sums{};
+    const Vector& w = weights_;
+    std::array<double, 8> sums{};
     size_t i = 0;
-    for (; i + 4 <= w.size(); i += 4) {
-        for (size_t lane = 0; lane < 4; ++lane) sums[lane] += w[i + lane] * a[i + lane] * b[i + lane];
+    for (; i + sums.size() <= w.size(); i += sums.size()) {
+        for (size_t lane = 0; lane < sums.size(); ++lane)
+            sums[lane] += w[i + lane] * a[i + lane] * b[i + lane];
     }
     for (; i < w.size(); ++i) sums[0] += w[i] * a[i] * b[i];
-    return 4 * (sums[0] + sums[1] + sums[2] + sums[3]);
+    return 4 * std::reduce(sums.begin(), sums.end());
 }
 
-Parameters Ascent::project(const Vector& move, double length) const {
-    Vector counts(move.size());
+// The barrier costs about two pseudo-counts of deviance for each probability that it keeps off zero.
+double Ascent::held_back() const {
+    double held = 0;
+    for (const double count : here_.counts) held += barrier_ / (barrier_ + count / 30 + 1e-300);
+    return 2 * barrier_ * held;
+}
+
+Parameters Ascent::project(double length) const {
+    Vector counts(direction_.size());
     for (size_t i = 0; i < counts.size(); ++i) {
-        const double em = here_.roots[i] + here_.residual[i];
-        // A probability that is sent to zero in one step would be slow to come back.
-        const double root = std::max(em + length * (move[i] - here_.residual[i]), KNOB("CAP", 0.3) * em);
-        counts[i] = here_.weights[i] * root * root;
+        const double em = here_.roots[i] + residual_[i];
+        const double root = std::max(em + length * (direction_[i] - residual_[i]), kLeastRoot * em);
+        counts[i] = weights_[i] * root * root;
     }
-    Parameters parameters = here_.after_em;
+    Parameters parameters = after_em_;
     structure_->maximise(counts, parameters);
     return parameters;
 }
 
+// How much too short EM's steps have been in each coordinate. In rare classes and cells, where most of
+// the information is missing, that is many times.
+Ascent::Vector Ascent::stretch() const {
+    Vector factors(residual_.size(), 1.0);
+    if (secants_.empty()) return factors;
+    if (secants_.size() >= 3) {
+        Vector moves(factors.size());
+        Vector bends(factors.size(), 1e-300);
+        for (const Secant& secant : secants_) {
+            for (size_t i = 0; i < factors.size(); ++i) {
+                moves[i] += secant.move[i] * secant.move[i] * secant.weight;
+                bends[i] += secant.bend[i] * secant.bend[i] * secant.weight;
+            }
+        }
+        for (size_t i = 0; i < factors.size(); ++i)
+            factors[i] = std::clamp(std::sqrt(moves[i] / bends[i]), 1.0, 100.0);
+    }
+    const Secant& last = secants_.back();
+    Vector stretched = last.bend;
+    std::ranges::transform(stretched, factors, stretched.begin(), std::multiplies{});
+    const double scale = std::min(inner(last.move, last.bend) / (inner(stretched, last.bend) + 1e-300), 30.0);
+    for (double& factor : factors) factor = std::max(1.0, scale * factor);
+    return factors;
+}
+
 // The two-loop recursion, in the present metric.
 void Ascent::aim() {
-    direction_ = here_.residual;
-    Vector curvatures(secants_.size());
-    Vector shares(secants_.size());
-    double scale = 0;
+    direction_ = residual_;
+    std::array<double, kMemory> curvatures{};
+    std::array<double, kMemory> shares{};
     for (size_t s = secants_.size(); s-- > 0;) {
-        const auto& [move, bend] = secants_[s];
-        curvatures[s] = inner(move, bend);
-        if (!(curvatures[s] > KNOB("ANGLE", 1e-3) * std::sqrt(inner(move, move) * inner(bend, bend)))) {
-            curvatures[s] = 0;
-            continue;
-        }
-        if (scale == 0) scale = std::clamp(curvatures[s] / inner(bend, bend), 1.0, KNOB("GMAX", 100));
-        shares[s] = inner(move, direction_) / curvatures[s];
-        add_scaled(direction_, -shares[s], bend);
+        curvatures[s] = inner(secants_[s].move, secants_[s].bend);
+        if (!(curvatures[s] > 0)) continue;
+        shares[s] = inner(secants_[s].move, direction_) / curvatures[s];
+        add_scaled(direction_, -shares[s], secants_[s].bend);
     }
-    if (scale > 0)
-        for (double& d : direction_) d *= scale;
+    std::ranges::transform(direction_, stretch(), direction_.begin(), std::multiplies{});
     for (size_t s = 0; s < secants_.size(); ++s) {
-        if (curvatures[s] == 0) continue;
-        const auto& [move, bend] = secants_[s];
-        add_scaled(direction_, shares[s] - inner(bend, direction_) / curvatures[s], move);
+        if (!(curvatures[s] > 0)) continue;
+        add_scaled(direction_, shares[s] - inner(secants_[s].bend, direction_) / curvatures[s],
+                   secants_[s].move);
     }
-    promised_ = inner(here_.residual, direction_);
-    hidden_ = 0;
-    const double n = here_.weights.back();
-    for (size_t i = structure_->class_offset(); i < direction_.size(); ++i) {
-        const double growth = here_.after_em.probabilities[i] / here_.parameters.probabilities[i] - 1;
-        if (growth > 0 && here_.parameters.probabilities[i] < KNOB("REV", 0.1) * growth)
-            hidden_ = std::max(hidden_, KNOB("REV", 0.1) * n * growth * growth);
-    }
+    promised_ = inner(residual_, direction_);
 }
 
-void Ascent::accept(Point next) {
-    Secant secant{next.roots, here_.residual};
-    add_scaled(secant.move, -1, here_.roots);
-    add_scaled(secant.bend, -1, next.residual);
-    gains_.push_back(here_.deviance - next.deviance);
+void Ascent::accept(Point next, double length) {
+    gains_.push_back(objective(here_) - objective(next));
     if (gains_.size() > 8) gains_.pop_front();
+    Secant secant{next.roots, residual_, 0};
+    add_scaled(secant.move, -1, here_.roots);
+    secant.weight = 1 / (inner(secant.move, secant.move) + 1e-100);
+    const Vector before = residual_;
     here_ = std::move(next);
-    reach_ = inner(secant.move, secant.bend) > 0 ? 1 : std::min(reach_ * KNOB("REACH", 2), 64.0);
-    if (passes_ > KNOB("WARM", 3)) secants_.push_back(std::move(secant));
-    if (secants_.size() > KNOB("MEM", 12)) secants_.pop_front();
-    aim();
-}
+    take_em_step();
+    add_scaled(secant.bend, -1, residual_);
 
-bool Ascent::revive(Team& team) {
-    Vector move = here_.residual;
-    const double n = here_.weights.back();
-    for (size_t i = structure_->class_offset(); i < move.size(); ++i) {
-        const double growth = here_.after_em.probabilities[i] / here_.parameters.probabilities[i] - 1;
-        if (growth > 0 && KNOB("REV", 0.1) * n * growth * growth > 0.1 * hidden_)
-            move[i] = std::max(move[i], std::sqrt(KNOB("REV", 0.1) * std::min(growth, 1.0)) - here_.roots[i]);
+    // Powell's damping: where the likelihood curves the wrong way, expect a flat stretch and stride out.
+    const double expected = length * inner(secant.move, before);
+    const double found = inner(secant.move, secant.bend);
+    if (expected > 0 && found < kDamping * expected) {
+        const double keep = (1 - kDamping) * expected / (expected - found);
+        for (double& b : secant.bend) b *= keep;
+        add_scaled(secant.bend, (1 - keep) * length, before);
     }
-    for (double length = 1; length > 0.01; length /= 4) {
-        Point next = visit(project(move, length), team);
-        if (KNOB("TRACE", 0)) std::printf("   revive %g %g\n", length, here_.deviance - next.deviance);
-        if (next.deviance < here_.deviance) {
-            accept(std::move(next));
-            return true;
-        }
+    if (++steps_ > kPlainSteps) secants_.push_back(std::move(secant));
+    if (secants_.size() > kMemory) secants_.pop_front();
+    aim();
+    if (promised_ < kBarrierPatience * held_back()) {
+        barrier_ *= kBarrierFall;
+        take_em_step();
+        aim();
     }
-    return false;
 }
 
 void Ascent::step(Team& team) {
-    if (KNOB("TRACE", 0))
-        std::printf("n=%zu pass %zu dev %.5f promised %.3g hidden %.3g em %.3g rem %.3g\n", source_->n_rows(),
-                    passes_, here_.deviance, promised_, hidden_, inner(here_.residual, here_.residual),
-                    remaining());
-    if (hidden_ > KNOB("REVAT", 100) * promised_ && hidden_ > 1e-3 && passes_ % 8 == 0 && revive(team))
-        return;
     double length = 1;
-    Vector direction = direction_;
-    for (double& d : direction) d *= reach_;
-    for (int trial = 0; trial < KNOB("TRIALS", 2) && !secants_.empty();
-         ++trial, length *= KNOB("BACK", 0.25)) {
-        Point next = visit(project(direction, length), team);
-        if (next.deviance <= here_.deviance) return accept(std::move(next));
+    for (int trial = 0; trial < kTrials && !secants_.empty(); ++trial) {
+        Point next = visit(project(length), team);
+        const double loss = objective(next) - objective(here_);
+        if (loss <= 0) return accept(std::move(next), length);
+        // The bottom of the parabola through the promised slope and this loss.
+        length *= std::clamp(promised_ * length / (2 * promised_ * length + loss), 0.1, 0.5);
     }
-    if (KNOB("CLEAR", 1)) secants_.clear();
-    accept(visit(here_.after_em, team));
+    secants_.clear();
+    accept(visit(after_em_, team), 1);
 }
 
 void Ascent::move_to(const Source& source, Team& team) {
     // A small sample drives rare cells and classes to a bound, so they are pulled back in.
-    Vector counts = here_.weights;
-    for (size_t i = 0; i < counts.size(); ++i)
-        counts[i] = counts[i] * here_.after_em.probabilities[i] + KNOB("PULL", 0.5);
-    structure_->maximise(counts, here_.after_em);
+    barrier_ = 2 * first_barrier(*structure_, *source_);
+    take_em_step();
     source_ = &source;
-    passes_ = KNOB("WARM", 3);
-    here_ = visit(here_.after_em, team);
+    passes_ = 0;
+    barrier_ = 0.01 * first_barrier(*structure_, source);
+    here_ = visit(after_em_, team);
     gains_.clear();
-    if (KNOB("FORGET", 0)) secants_.clear();
-    reach_ = 1;
+    take_em_step();
     aim();
 }
 
 double Ascent::remaining() const {
-    const size_t window = std::min<size_t>(gains_.size(), 1 + passes_ / KNOB("WIN", 12));
-    if (window == 0) return INFINITY;
-    return std::max({promised_, KNOB("HID", 0.1) * hidden_,
-                     KNOB("GW", 0.5) * std::reduce(gains_.end() - window, gains_.end())});
+    // The direction knows nothing of flat stretches ahead, so a long climb must also have come to rest.
+    const auto window = static_cast<ptrdiff_t>(std::min(gains_.size(), passes_ / 12));
+    if (gains_.empty()) return INFINITY;
+    return std::max({promised_, held_back() / 3, std::reduce(gains_.end() - window, gains_.end()) / 2});
 }
 
 double Ascent::distance(const Ascent& other) const {

@@ -3,6 +3,9 @@
 // An EM step is a gradient step in the metric of the complete-data information, which is diagonal in the
 // square roots of the probabilities. L-BFGS learns from those steps how far to go, and an M-step on the
 // result puts it back within the model and its constraints. So nothing here depends on the model.
+//
+// A probability that reaches zero too early is very slow to come back. As in an interior-point method,
+// every count therefore gets a pseudo-count, the barrier, which shrinks with the gain that remains.
 #pragma once
 
 #include <deque>
@@ -14,19 +17,22 @@ namespace cogdiag {
 
 class Ascent {
   public:
-    Ascent(const Structure& structure, const Source& source, Parameters start, Team& team);
+    // `barrier` scales the usual first one.
+    Ascent(const Structure& structure, const Source& source, Parameters start, double barrier, Team& team);
 
     // Goes on with more examinees, keeping what has been learnt of the curvature.
     void move_to(const Source& source, Team& team);
 
-    // Never lowers the likelihood.
     void step(Team& team);
 
     [[nodiscard]] const std::vector<double>& probabilities() const { return here_.parameters.probabilities; }
     [[nodiscard]] double deviance() const { return here_.deviance; }
     // An estimate of how far the deviance has still to fall.
     [[nodiscard]] double remaining() const;
+    // Over the present source.
     [[nodiscard]] size_t passes() const { return passes_; }
+    // Whether one pass is long enough to keep all threads busy.
+    [[nodiscard]] bool passes_are_shared() const { return source_->cost() > 1e7; }
     // The squared distance to another, in units of deviance had the profiles been observed.
     [[nodiscard]] double distance(const Ascent& other) const;
 
@@ -35,34 +41,42 @@ class Ascent {
 
     struct Point {
         Parameters parameters;
-        Parameters after_em;
+        Vector counts;
         double deviance = 0;
-        Vector roots;     // Of the probabilities.
-        Vector residual;  // The EM step in the roots.
-        Vector weights;   // The metric: the examinees behind each probability.
+        double penalty = 0;  // The barrier's, per pseudo-count.
+        Vector roots;        // Of the probabilities.
     };
     struct Secant {
         Vector move;
-        Vector bend;  // The fall in the residual over the move.
+        Vector bend;    // The fall in the residual over the move.
+        double weight;  // Makes long and short moves count alike.
     };
 
     Point visit(Parameters parameters, Team& team);
-    [[nodiscard]] Parameters project(const Vector& move, double length) const;
+    [[nodiscard]] double objective(const Point& point) const {
+        return point.deviance + barrier_ * point.penalty;
+    }
     [[nodiscard]] double inner(const Vector& a, const Vector& b) const;
-    void accept(Point next);
+    [[nodiscard]] double held_back() const;
+    [[nodiscard]] Parameters project(double length) const;
+    [[nodiscard]] Vector stretch() const;
+    void take_em_step();
+    void accept(Point next, double length);
     void aim();
-    bool revive(Team& team);
 
     const Structure* structure_;
     const Source* source_;
     size_t passes_ = 0;
+    size_t steps_ = 0;
+    double barrier_ = 0;
     Point here_;
+    Parameters after_em_;
+    Vector residual_;  // The EM step in the roots.
+    Vector weights_;   // The metric: the examinees behind each probability.
     std::deque<Secant> secants_;
     Vector direction_;
-    double promised_ = 0;       // The fall in deviance that the direction promises.
-    double hidden_ = 0;         // What classes that have all but died could add.
+    double promised_ = 0;       // The fall in the objective that the direction promises.
     std::deque<double> gains_;  // Of the latest steps on this source.
-    double reach_ = 1;
 };
 
 }  // namespace cogdiag

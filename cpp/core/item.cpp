@@ -62,6 +62,9 @@ Item::Item(Profile skills, std::span<const double> design, Link link, bool monot
         !std::ranges::all_of(design, [](double x) { return std::isfinite(x); })) {
         throw std::invalid_argument("a design needs a row of finite numbers per pattern");
     }
+    for (size_t first = 0; first < design.size(); first += n_columns) {
+        if (design[first] != 1) throw std::invalid_argument("a design starts with a column of ones");
+    }
     std::vector<Row> cells;
     std::map<Row, uint32_t> cell_of_row;
     for (uint32_t pattern = 0; pattern < cell_of_pattern_.size(); ++pattern) {

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdlib>
 #include <numeric>
 #include <utility>
 
 #include "core/buffer.hpp"
-#include "core/knob.hpp"
 
 namespace cogdiag {
 namespace {
+
+constexpr size_t kTableBudget = 200000;  // Divided by the items, the most doubles in a leaf.
 
 // A plan before it has columns: a leaf's factors, or an inner node's children.
 struct Draft {
@@ -32,8 +32,8 @@ class Planner {
         // Building and folding a row costs about as much as using it twice, and tables should stay in cache.
         const auto n_items =
             static_cast<size_t>(std::ranges::count_if(radix, [](uint8_t r) { return r > 0; }));
-        leaf_rows_ = std::clamp<size_t>(n_rows / KNOB("ROWDIV", 12), 4, 256);
-        leaf_size_ = static_cast<size_t>(KNOB("LEAF", 200000)) / (n_items + 1);
+        leaf_rows_ = std::clamp<size_t>(n_rows / 12, 4, 256);
+        leaf_size_ = kTableBudget / (n_items + 1);
         // In a full list, tiles differ in the skills above the lowest few. Elsewhere any skill may differ.
         const bool full = structure.classes().back() + 1 == structure.classes().size();
         tile_skills_ = n_tiles_ == 1 ? 0 : ~static_cast<Profile>(full ? plan.tile - 1 : 0);
@@ -68,7 +68,7 @@ class Planner {
         for (const size_t f : factors) {
             rows *= radix_[f];
             const size_t size = rows * count_tiles(leaves.back().skills | skills_of(f)) * plan_.tile;
-            if (rows > most_rows || (rows > KNOB("MINROWS", 16) && size > leaf_size_)) {
+            if (rows > most_rows || (rows > 16 && size > leaf_size_)) {
                 leaves.emplace_back();
                 rows = radix_[f];
             }
@@ -211,14 +211,10 @@ class Planner {
     Profile tile_skills_;
 };
 
-size_t choose_tile(size_t n_classes) {
-    return n_classes > 32 ? KNOB("TILE", 16) : std::max(kLanes, std::bit_ceil(n_classes));
-}
-
 }  // namespace
 
 Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows)
-    : tile(choose_tile(structure.classes().size())) {
+    : tile(std::clamp(std::bit_ceil(structure.classes().size()), kLanes, kMaxTile)) {
     Planner(structure, radix, n_rows, *this).plan();
 }
 

@@ -15,7 +15,9 @@ enum Answer : uint8_t { kWrong = 0, kRight = 1, kNotGiven = 2 };
 inline constexpr size_t kItemsPerPlane = 4;
 inline constexpr uint8_t kGapBits = 0xAA;
 
-constexpr size_t count_planes(size_t n_items) { return (n_items + kItemsPerPlane - 1) / kItemsPerPlane; }
+constexpr size_t count_planes(size_t n_items) {
+    return n_items == 0 ? 0 : (n_items - 1) / kItemsPerPlane + 1;
+}
 
 constexpr uint8_t answer_in(uint8_t byte, size_t item) {
     const auto bits = static_cast<uint8_t>((byte >> (2 * (item % kItemsPerPlane))) & 3);

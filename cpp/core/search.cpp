@@ -1,187 +1,146 @@
 #include "core/search.hpp"
 
 #include <algorithm>
-#include <bit>
+#include <array>
 #include <cmath>
-#include <cstdio>
-#include <optional>
 
-#include "core/ascent.hpp"
-#include "core/knob.hpp"
-#include "core/random.hpp"
+#include "core/race.hpp"
+#include "core/starts.hpp"
 
 namespace cogdiag {
 namespace {
 
-// Success rises with every skill. Odd starts also expect skills to go together, as they mostly do.
-std::vector<double> random_counts(const Structure& structure, uint64_t seed, size_t start) {
-    Random random(seed, start);
-    std::vector<double> counts(structure.size());
-    const double wild = start == 0 ? 0 : KNOB("WILD", 1);
-    for (size_t j = 0; j < structure.items().size(); ++j) {
-        const Item& item = structure.items()[j];
-        const auto cells = item.cell_of_pattern();
-        const double low = 0.2 + wild * random.uniform(-0.17, 0.17);
-        const double high = 0.8 + wild * random.uniform(-0.17, 0.17);
-        std::vector<double> lift{0};
-        while (lift.size() < cells.size()) {
-            const double effect = 1 + wild * random.uniform(-0.95, 0.95);
-            for (size_t p = 0, n = lift.size(); p < n; ++p) lift.push_back(lift[p] + effect);
-        }
-        const double bend = std::exp(wild * KNOB("BEND", 1) * random.uniform(-1, 1));
-        for (size_t p = 0; p < cells.size(); ++p) {
-            const double success = low + (high - low) * (p == 0 ? 0 : std::pow(lift[p] / lift.back(), bend));
-            counts[structure.offset(j) + cells[p]] += 1 - success;
-            counts[structure.offset(j) + item.n_cells() + cells[p]] += success;
-        }
-    }
-    const double together = start % 2 == 0 ? KNOB("TOG", 1) * (start == 0 ? 0.7 : random.uniform()) : 0;
-    const auto k = static_cast<double>(structure.n_skills());
-    std::vector<double> by_count{1};  // Proportional to the chance of one profile with this many skills.
-    for (double m = 0; m < k; ++m)
-        by_count.push_back(by_count.back() * std::pow((m + 1) / (k - m), together));
-    for (size_t c = 0; c < structure.classes().size(); ++c) {
-        counts[structure.class_offset() + c] = by_count[std::popcount(structure.classes()[c])] *
-                                               std::exp(wild * KNOB("PIW", 1) * random.uniform(-1, 1));
-    }
-    return counts;
-}
-
-struct Runner {
-    Ascent ascent;
-    size_t starts = 1;       // Those that have merged into this one.
-    double pace = INFINITY;  // The fall in deviance over its last round.
-};
+constexpr double kAgreement = 0.05;  // Deviances this close are one optimum.
+constexpr double kSamePoint = 1;     // In Ascent::distance.
+constexpr double kBudget = 1e8;      // On Source::cost, for one pass of every start.
+constexpr double kMostStarts = 96;
+constexpr size_t kCarried = 3;  // Runners that go on from a subsample.
+// Starts differ in their barrier too: a high one finds broad optima, and a low one those on a boundary.
+constexpr std::array kBarriers = {1.0, 0.1, 3.0, 0.01};
 
 class Search {
   public:
-    Search(const Structure& structure, const SearchOptions& options, Team& team)
-        : structure_(structure), options_(options), team_(team) {}
+    Search(const Structure& structure, const Source& source, const SearchOptions& options, Team& team)
+        : structure_(structure),
+          source_(source),
+          options_(options),
+          team_(team),
+          race_(options.max_passes, team),
+          n_parameters_(static_cast<double>(structure.size() + structure.classes().size()) / 2) {}
 
-    void launch(const Source& source, size_t n, const std::function<Parameters(size_t)>& start) {
-        std::vector<std::optional<Ascent>> ascents(n);
-        team_.run(n, [&](size_t i) { ascents[i].emplace(structure_, source, start(i), team_); });
-        for (auto& ascent : ascents) runners_.push_back({std::move(*ascent)});
-        starts_ += n;
-    }
-
-    // Runs until each has arrived, merged into a better one or fallen hopelessly behind.
-    void race(double tolerance, double same, double margin, size_t max_passes, size_t round) {
-        const auto running = [&](const Runner& r) {
-            return !(r.ascent.remaining() < tolerance) && r.ascent.passes() < max_passes;
-        };
-        for (;;) {
-            std::vector<Runner*> active;
-            for (Runner& runner : runners_)
-                if (running(runner)) active.push_back(&runner);
-            if (active.empty()) return;
-            team_.run(active.size(), [&](size_t i) {
-                Runner& runner = *active[i];
-                const double before = runner.ascent.deviance();
-                for (size_t s = 0; s < round && running(runner); ++s) runner.ascent.step(team_);
-                runner.pace = before - runner.ascent.deviance();
-            });
-            std::ranges::stable_sort(runners_, {}, [](const Runner& r) { return r.ascent.deviance(); });
-            std::vector<Runner> kept;
-            for (Runner& runner : runners_) {
-                const auto twin = std::ranges::find_if(
-                    kept, [&](const Runner& better) { return better.ascent.distance(runner.ascent) < same; });
-                if (twin != kept.end()) {
-                    twin->starts += runner.starts;
-                } else if (kept.empty() || runner.ascent.deviance() - kept[0].ascent.deviance() <
-                                               margin + KNOB("HOPE", 10) * std::max(runner.pace, 0.0)) {
-                    kept.push_back(std::move(runner));
-                }
-            }
-            runners_ = std::move(kept);
-            if (KNOB("RTRACE", 0)) {
-                for (auto& r : runners_)
-                    std::printf("%.2f(%zu,%zu) ", r.ascent.deviance(), r.starts, r.ascent.passes());
-                std::printf("\n");
-            }
+    Solution run() {
+        const auto samples = draw_subsamples();
+        if (options_.starts != 0) explore(samples.empty() ? source_ : *samples.front());
+        for (size_t level = 1; level <= samples.size(); ++level) {
+            race_.move_to(level < samples.size() ? *samples[level] : source_, kCarried);
+            if (level < samples.size()) race_.run(subsample_rules(2), [](double) {});
         }
-    }
+        done_ = samples.empty() ? done_ : 0.2;
+        if (!samples.empty()) finish({options_.tolerance, subsample_rules(2).same, kAgreement, 2});
 
-    size_t agreed(double margin) const {
-        size_t n = 0;
-        for (const Runner& r : runners_)
-            n += r.ascent.deviance() - runners_[0].ascent.deviance() < margin ? r.starts : 0;
-        return n;
-    }
-
-    Solution run(const Source& source) {
-        const size_t n_parameters = structure_.class_offset() / 2 + structure_.classes().size();
-        std::vector<std::unique_ptr<Source>> samples;
-        const double least = std::max(KNOB("N0", 3000), KNOB("NP", 15) * n_parameters);
-        const double ratio = source.n_rows() / least;
-        const double levels = ratio < 3 || !options_.initial.empty()
-                                  ? 0
-                                  : std::ceil(std::log(ratio) / std::log(KNOB("GROW", 20)));
-        for (double l = 0; l < levels; ++l)
-            samples.push_back(source.subsample(least * std::pow(ratio, l / levels), options_.seed, team_));
-        const Source& first = samples.empty() ? source : *samples[0];
-        const bool whole = samples.empty();
-
-        launch(first, options_.initial.size(), [&](size_t i) {
-            Parameters start;
-            structure_.maximise(structure_.to_layout(options_.initial[i]), start);
-            return start;
+        std::vector<double> deviances(options_.initial.size());
+        race_.enter(deviances.size(), [&](size_t i) {
+            Ascent ascent = ascend(source_, structure_.to_layout(options_.initial[i]), kBarriers[1]);
+            deviances[i] = ascent.deviance();
+            return ascent;
         });
-        const size_t affordable = KNOB("BUDGET", 1e8) / first.cost();
-        const size_t most =
-            options_.automatic ? std::clamp<size_t>(affordable, 2, KNOB("MOST", 64)) : options_.starts;
-        size_t drawn = 0;
-        size_t batch =
-            options_.automatic ? std::min<size_t>(most, whole ? KNOB("BATCH", 12) : KNOB("SBATCH", 6)) : most;
-        const double noise = whole ? 0 : KNOB("NOISE", 0.02) * n_parameters;
-        do {
-            launch(first, batch, [&](size_t i) {
-                Parameters start;
-                structure_.maximise(random_counts(structure_, options_.seed, drawn + i), start);
-                return start;
-            });
-            drawn += batch;
-            race(whole ? std::max(options_.tolerance, KNOB("STOL", 0.003)) : noise * KNOB("LTOL", 0.03),
-                 whole ? KNOB("SAME", 1) : KNOB("SSAME", 0.5) * n_parameters, 0.05 + noise,
-                 options_.max_passes, KNOB("ROUND", 6));
-            batch = std::min(drawn, most - drawn);
-        } while (batch > 0 && agreed(0.05 + noise) < KNOB("AGREE", 0.6) * starts_);
-        for (size_t l = 1; l <= samples.size(); ++l) {
-            const Source& next = l < samples.size() ? *samples[l] : source;
-            if (runners_.size() > 3) runners_.erase(runners_.begin() + 3, runners_.end());
-            for (Runner& runner : runners_) {
-                runner.ascent.move_to(next, team_);
-                runner.pace = INFINITY;
-            }
-            if (l < samples.size())
-                race(noise * KNOB("LTOL", 0.03), KNOB("SSAME", 0.5) * n_parameters, noise,
-                     options_.max_passes, 2);
-            else
-                race(options_.tolerance, KNOB("SSAME", 0.5) * n_parameters, 0.05, options_.max_passes, 2);
+        const RaceRules rules{options_.tolerance, kSamePoint, kAgreement, 4};
+        finish(rules);
+        // The barrier may have led away from a given start; without one, no step loses.
+        const auto best_given = std::ranges::min_element(deviances);
+        if (best_given != deviances.end() && *best_given < race_.leader().deviance()) {
+            const Estimates& given = options_.initial[static_cast<size_t>(best_given - deviances.begin())];
+            race_.enter(1, [&](size_t) { return ascend(source_, structure_.to_layout(given), 0); });
+            finish(rules);
         }
-        race(options_.tolerance, KNOB("SAME", 1), 0.05, options_.max_passes, 2);
-        const Ascent& best = runners_[0].ascent;
+        const Ascent& best = race_.leader();
         return {structure_.from_layout(best.probabilities()),
                 best.deviance(),
                 best.remaining(),
                 best.remaining() < options_.tolerance,
                 best.passes(),
-                starts_,
-                agreed(0.05)};
+                race_.starts(),
+                race_.agreed(kAgreement)};
     }
 
   private:
+    // Sizes rise by equal factors, from the fewest examinees that can tell optima apart.
+    [[nodiscard]] std::vector<std::unique_ptr<Source>> draw_subsamples() const {
+        const double least = std::max(3000.0, 15 * n_parameters_);
+        const double ratio = static_cast<double>(source_.n_rows()) / least;
+        std::vector<std::unique_ptr<Source>> samples;
+        if (ratio < 3 || options_.starts == 0) return samples;
+        const auto levels = static_cast<int>(std::ceil(std::log(ratio) / std::log(20)));
+        for (int level = 0; level < levels; ++level) {
+            const double size = least * std::pow(ratio, static_cast<double>(level) / levels);
+            samples.push_back(source_.subsample(static_cast<size_t>(size), options_.seed, team_));
+        }
+        return samples;
+    }
+
+    // On a subsample, differences that are small beside its sampling error mean nothing.
+    [[nodiscard]] RaceRules subsample_rules(size_t round) const {
+        return {0.001 * n_parameters_, 0.5 * n_parameters_, 0.05 * n_parameters_, round};
+    }
+
+    [[nodiscard]] Ascent ascend(const Source& source, std::span<const double> start, double barrier) const {
+        Parameters parameters;
+        structure_.maximise(start, parameters);
+        return {structure_, source, std::move(parameters), barrier, team_};
+    }
+
+    // Runs batches of starts, each as large as all before it, until nearly all agree.
+    void explore(const Source& sample) {
+        const bool whole = &sample == &source_;
+        const RaceRules rules =
+            whole ? RaceRules{std::max(options_.tolerance, kAgreement / 16), kSamePoint, kAgreement, 6}
+                  : subsample_rules(6);
+        const auto affordable = static_cast<size_t>(std::clamp(kBudget / sample.cost(), 2.0, kMostStarts));
+        const size_t most = options_.starts.value_or(affordable);
+        for (size_t batch = whole ? 12 : 6; race_.starts() < most;
+             batch = std::min<size_t>(race_.starts(), 24)) {
+            const size_t first = race_.starts();
+            const std::vector<double> best =
+                first == 0 ? std::vector<double>{} : race_.leader().probabilities();
+            race_.enter(std::min(batch, most - first), [&](size_t i) {
+                Random random(options_.seed, first + i);
+                std::vector<double> start = draw_start(structure_, first + i == 0 ? 0 : 1, random);
+                // Where optima are many, better ones lie near good ones: some starts set out part way there.
+                const double pull = i % 3 == 0 ? 0 : random.uniform(0.2, 0.7);
+                for (size_t p = 0; p < best.size(); ++p) start[p] += pull * (best[p] - start[p]);
+                return ascend(sample, start, kBarriers[(first + i) % kBarriers.size()]);
+            });
+            race_.run(rules, [](double) {});
+            report((whole ? 0.8 : 0.2) * static_cast<double>(race_.starts()) / static_cast<double>(most));
+            const auto agreed = static_cast<double>(race_.agreed(rules.margin));
+            if (!options_.starts && agreed > 0.8 * static_cast<double>(race_.starts())) return;
+        }
+    }
+
+    void finish(RaceRules rules) {
+        // The remaining gain falls about geometrically.
+        const double from = done_;
+        const double span = std::log(std::max(n_parameters_ / rules.tolerance, 10.0));
+        race_.run(rules, [&](double remaining) {
+            report(from + (1 - from) * (1 - std::log(std::max(remaining / rules.tolerance, 1.0)) / span));
+        });
+    }
+
+    void report(double done) { options_.report(done_ = std::max(done_, done)); }
+
     const Structure& structure_;
+    const Source& source_;
     const SearchOptions& options_;
     Team& team_;
-    std::vector<Runner> runners_;
-    size_t starts_ = 0;
+    Race race_;
+    double n_parameters_;
+    double done_ = 0;
 };
 
 }  // namespace
 
 Solution search(const Structure& structure, const Source& source, const SearchOptions& options, Team& team) {
-    return Search(structure, options, team).run(source);
+    return Search(structure, source, options, team).run();
 }
 
 }  // namespace cogdiag

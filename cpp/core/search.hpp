@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "core/sample.hpp"
@@ -9,23 +10,22 @@
 namespace cogdiag {
 
 struct SearchOptions {
-    size_t starts = 0;               // Random starts; see `automatic`.
-    bool automatic = true;           // Take as many as the data call for and their size allows.
-    std::vector<Estimates> initial;  // Starts that are given.
-    double tolerance = 0;            // On the remaining fall in deviance.
-    size_t max_passes = 0;
-    uint64_t seed = 0;
-    std::function<void(double)> report = [](double) {};  // The share of the work done; from any thread.
+    std::optional<size_t> starts;    // By default, as many as the data call for and their size allows.
+    std::vector<Estimates> initial;  // Further starts. The result is never worse than any of them.
+    double tolerance;                // On the remaining fall in deviance.
+    size_t max_passes;
+    uint64_t seed;
+    std::function<void(double)> report;  // Hears the share of the work done.
 };
 
 struct Solution {
     Estimates estimates;
-    double deviance = 0;
-    double remaining = 0;
-    bool converged = false;
-    size_t passes = 0;  // Over all examinees.
-    size_t starts = 0;
-    size_t agreed = 0;
+    double deviance;
+    double remaining;
+    bool converged;
+    size_t passes;  // Of the best start, over all examinees.
+    size_t starts;
+    size_t agreed;
 };
 
 Solution search(const Structure& structure, const Source& source, const SearchOptions& options, Team& team);

@@ -9,7 +9,7 @@
 namespace cogdiag {
 namespace {
 
-constexpr size_t kBlockSize = 2048;  // Doubles of scratch, to stay in the first-level cache.
+constexpr size_t kBlockSize = 4096;  // Doubles of scratch, to stay in the first-level cache.
 
 // In an inner node, examinee i has row i.
 constexpr auto kOwnRow = [] {

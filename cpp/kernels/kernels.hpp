@@ -9,7 +9,8 @@
 
 namespace cogdiag {
 
-inline constexpr size_t kLanes = 8;       // Every row that a kernel sees is a multiple of this long.
+inline constexpr size_t kLanes = 8;  // Every row that a kernel sees is a multiple of this long.
+inline constexpr size_t kMaxTile = 32;
 inline constexpr size_t kMaxInputs = 16;  // The most children of one node.
 
 // A child of a node. Examinee i uses row codes[i], and the node's tile t starts at columns[t] there.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from cogdiag.calibration.result import Fit
-from cogdiag.calibration.search import MAX_PASSES, TOLERANCE, Search
+from cogdiag.calibration.search import MAX_PASSES, Search
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.responses import Codes, Responses, read_responses
 from cogdiag.errors import DataError
@@ -24,7 +24,7 @@ def fit(
     missing: Codes = None,
     start: Model | None = None,
     starts: int | None = None,
-    tolerance: float = TOLERANCE,
+    tolerance: float | None = None,
     max_passes: int = MAX_PASSES,
     seed: int = 0,
     threads: int | None = None,
@@ -53,7 +53,8 @@ def fit(
     starts
         The number of random starts. By default, more are tried when the first ones disagree.
     tolerance
-        The fit stops when the deviance is estimated to have less than this still to fall.
+        The fit stops when the deviance is estimated to have less than this still to fall. By default,
+        from 0.00001 for 1,000 examinees to 0.001 for 100,000 or more.
     max_passes
         The most passes over the examinees that one start may take.
     seed, threads

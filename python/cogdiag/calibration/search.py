@@ -12,7 +12,6 @@ from cogdiag.model.model import Model
 from cogdiag.model.specification import Specification
 from cogdiag.resources import require_memory, thread_count
 
-TOLERANCE = 1e-3
 MAX_PASSES = 10_000
 
 
@@ -41,7 +40,7 @@ class Search:
     """The options of a search; `fit` explains them."""
 
     starts: int | None = None
-    tolerance: float = TOLERANCE
+    tolerance: float | None = None
     max_passes: int = MAX_PASSES
     seed: int = 0
     threads: int | None = None
@@ -56,7 +55,7 @@ class Search:
                 None,
             ):
                 raise DataError(f"{name}={value!r} must be a whole number from {low} to {high:,}.")
-        if not isinstance(self.tolerance, Real) or not self.tolerance > 0:
+        if self.tolerance is not None and not (isinstance(self.tolerance, Real) and self.tolerance > 0):
             raise DataError(f"tolerance={self.tolerance!r} must be above 0.")
         if self.progress is not None and not callable(self.progress):
             raise DataError("progress must be a function, which is called with the share of the work done.")
@@ -75,11 +74,13 @@ class Search:
             f"Fitting {len(specification.q.skills)} skills to {len(responses):,} examinees",
             "Merge skills, or use fewer starts or threads.",
         )
+        # Small samples have nearly flat stretches, which only a tight tolerance gets across.
+        tolerance = min(max(1e-8 * len(responses), 1e-5), 1e-3)
         solution = specification.core_structure().calibrate(
             responses.planes,
             starts=self.starts,
             initial=[(model.success, model.proportions) for model in initial],
-            tolerance=self.tolerance,
+            tolerance=self.tolerance or tolerance,
             max_passes=self.max_passes,
             seed=self.seed,
             threads=threads,

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 import msgspec
 
@@ -12,10 +13,12 @@ from cogdiag.data.qmatrix import QMatrix
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError
 from cogdiag.model import patterns, published
+from cogdiag.model.levels import Levels
 from cogdiag.model.specification import Specification
 
 FORMAT = "cogdiag-model"
 VERSION = 1
+Contents: TypeAlias = tuple[Specification, Floats, Floats, Levels | None]
 
 
 class _Header(msgspec.Struct):
@@ -39,9 +42,12 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True):
     items: list[_Item]
     profile_proportions: dict[str, float]
     items_by_position: bool = False
+    levels: Levels | None = None
 
 
-def write(path: FilePath, specification: Specification, success: Floats, proportions: Floats) -> None:
+def write(
+    path: FilePath, specification: Specification, success: Floats, proportions: Floats, levels: Levels | None
+) -> None:
     q = specification.q
     items = [
         _Item(
@@ -64,12 +70,14 @@ def write(path: FilePath, specification: Specification, success: Floats, proport
     by_profile = dict(
         zip(patterns.spell(specification.profiles, len(q.skills)), proportions.tolist(), strict=True)
     )
-    content = _File(FORMAT, VERSION, f"cogdiag {__version__}", list(q.skills), items, by_profile, not q.named)
+    content = _File(
+        FORMAT, VERSION, f"cogdiag {__version__}", list(q.skills), items, by_profile, not q.named, levels
+    )
     with replacing(path) as scratch:
         scratch.write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
 
 
-def read(path: FilePath) -> tuple[Specification, Floats, Floats]:
+def read(path: FilePath) -> Contents:
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)
@@ -90,7 +98,7 @@ def read(path: FilePath) -> tuple[Specification, Floats, Floats]:
     )
 
 
-def _interpret(content: _File) -> tuple[Specification, Floats, Floats]:
+def _interpret(content: _File) -> Contents:
     for item in content.items:
         if item.skills != [skill for skill in content.skills if skill in item.skills]:
             raise DataError(

@@ -14,6 +14,7 @@ from cogdiag.data.responses import Codes, read_responses
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import require_choice
 from cogdiag.model import file, patterns, published
+from cogdiag.model.levels import Blanks, Levels
 from cogdiag.model.scoring import Rule, Threshold, score_table, thresholds_for
 from cogdiag.model.specification import Specification
 from cogdiag.model.terms import KINDS, terms_of
@@ -28,10 +29,13 @@ class Model:
     success: Floats
     """By pattern, item after item; `item_probabilities` has the same with labels."""
     proportions: Floats
+    levels: Levels | None = None
 
     def __post_init__(self) -> None:
         frozen(self.success)
         frozen(self.proportions)
+        if self.levels:
+            self.levels.check_form(self.items)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, tuple(getattr(self, field.name) for field in fields(self))
@@ -180,6 +184,7 @@ class Model:
         rule: Rule = "eap",
         threshold: Threshold = 0.5,
         missing: Codes = None,
+        blanks: Blanks | None = None,
         threads: int | None = None,
     ) -> pd.DataFrame:
         """Tell each examinee which skills they have mastered, and how sure that is.
@@ -195,19 +200,29 @@ class Model:
             Under "eap", a skill is mastered above this: one number, one per skill, or a mapping.
         missing
             Codes that mean not given.
+        blanks
+            What blanks mean for a level, if the model has levels: "wrong" or "not_given".
 
         Returns
         -------
         A row per examinee, in order: `profile`, `profile_probability`, `p_<skill>`, `<skill>`,
-        `answered` and `total`. A skill that is tied, or that no answer bears on, is NA and "?".
+        `answered`, `total` and, if the model has levels, `level`. A skill that is tied, or that no answer
+        bears on, is NA and "?".
         """
         thresholds = thresholds_for(self.skills, rule, threshold)
         checked = read_responses(responses, self.specification.q, missing=missing, threads=threads)
-        return score_table(self.scorer, checked, self.skills, rule, thresholds, thread_count(threads))
+        scores = score_table(self.scorer, checked, self.skills, rule, thresholds, thread_count(threads))
+        if self.levels:
+            scores.insert(scores.shape[1], "level", self.levels.assign(checked, blanks=blanks))
+        return scores
+
+    def with_levels(self, levels: Levels | None) -> "Model":
+        """A copy that also assigns these proficiency levels, and saves them in its file."""
+        return replace(self, levels=levels)
 
     def save(self, path: FilePath) -> None:
         """Write a JSON file that `load` reads back to identical scores."""
-        file.write(path, self.specification, self.success, self.proportions)
+        file.write(path, self.specification, self.success, self.proportions, self.levels)
 
 
 def load(path: FilePath) -> Model:
