@@ -99,6 +99,24 @@ def test_extended_ratings_take_their_maxima_from_a_file(cuts):
     assert (written_levels().cuts, written_levels().score_range) == ((4,), (0, 7))
 
 
+def test_a_spreadsheet_export_gives_the_same_cuts(cuts, ratings):
+    table = ratings.assign(rating=ratings["rating"] / 100).to_csv(index=False, sep=";", decimal=",")
+    Path("export.csv").write_text(f"Reading panel;;;;\n;;;;\n{table};;;;\n", encoding="utf-16")
+    cuts("export.csv --scale 1 --out out")
+    assert_allclose(written("cuts"), cd.angoff(ratings, scale=100).cuts)
+
+
+def test_levels_are_saved_with_a_model_of_their_own_form_only(cuts, responses):
+    example = cd.example(10)
+    cd.fit(responses, example.q[:12], "dina").model.save("own.json")
+    cd.fit(responses, example.q[:11], "dina").model.save("other.json")
+    assert "own form only" in cuts("ratings.csv --scale 100 --model other.json --out out", 2)
+    assert not Path("out").exists()
+    cuts("ratings.csv --scale 100 --model own.json --out out")
+    saved = msgspec.json.decode(Path("out/model_with_levels.json").read_bytes())
+    assert msgspec.convert(saved["levels"], cd.Levels) == written_levels()
+
+
 def test_bookmarks(cuts):
     Path("pages.csv").write_text("panelist,page\nA,2\nB,2\nC,3\n")
     Path("items.csv").write_text("item,b\nx,1\ny,0\nz,-1\n")
@@ -131,7 +149,7 @@ def test_other_files_are_neither_replaced_nor_left_to_mislead(cuts):
     ("options", "message"),
     [
         ("", "Give the scale"),
-        ("--scale 10", "In ratings.csv, data row 1 (1, high, P1, I1,"),
+        ("--scale 10", "In ratings.csv, row 2 (1, high, P1, I1,"),
         ("--scale 100 --rp 0.5", "--rp does not apply"),
         ("--method bookmark", "needs --items"),
         ("--scale 100 --reliability 0.8", "need --responses or --scores"),

@@ -38,6 +38,13 @@ def test_files_packed_responses_and_one_examinee_give_the_same_levels(tmp_path):
     assert LEVELS.assign(table.loc["s1"]).to_dict() == {"s1": "high"}
 
 
+def test_an_item_that_was_not_reached_is_wrong():
+    packed = read_responses(
+        responses([1, 1, 8, 8]), pd.DataFrame({"skill": 1}, index=list("abcd")), not_reached=8
+    )
+    assert LEVELS.totals(packed).tolist() == [2]
+
+
 def test_another_form_is_refused():
     with pytest.raises(DataError, match=r"such as 'd'\. Did you mean 'dd'.*own form"):
         LEVELS.assign(responses([1, 1, 1, 1]).rename(columns={"d": "dd"}))

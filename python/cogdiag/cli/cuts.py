@@ -18,8 +18,9 @@ _OWN_OPTIONS = {
     "yes-no": _ANGOFF,
     "extended": _ANGOFF,
     "bookmark": {*_POLICY, "items", "rp", "marks", "location"},
-    "profiles": {"model", "skip_unjudged"},
+    "profiles": {"skip_unjudged"},
 }
+_MODEL_FILE = "model_with_levels.json"
 _TABLES = {
     "": ["cuts", "rounds", "panelists", "agreement", "reversals", "booklet", "profiles"],
     "screening_": ["panelists", "cuts"],
@@ -111,7 +112,7 @@ def cuts(
     location
         For bookmark, where the cut lies. By default, last_mastered.
     model
-        For profiles, the saved model of the form.
+        The form's saved model, which profiles need. A copy that holds the levels goes to the --out folder.
     skip_unjudged
         For profiles, leave out those that nobody judged.
     encoding
@@ -124,7 +125,8 @@ def cuts(
     results: dict[str, Any] = {}
     # Whatever is warned of stands in the printed notes too.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
-        standard = _standard(ratings, method, own, common)
+        calibrated = cd.load(model) if model else None
+        standard = _standard(ratings, method, own, common, calibrated)
         if isinstance(standard, cd.Panel):
             try:
                 results["screening_"] = screening = standard.screen()
@@ -146,8 +148,9 @@ def cuts(
         impact = standard.impact(**examinees) if examinees else None
         if responses or reliability is not None or classification:
             results["classification_"] = _classify(standard.levels, examinees, reliability, classification)
+    calibrated = calibrated and calibrated.with_levels(standard.levels)
     if out:
-        _write(out, {"": standard, **results}, impact)
+        _write(out, {"": standard, **results}, impact, calibrated)
     _print([standard, *shown], impact, results.get("classification_"))
 
 
@@ -167,14 +170,14 @@ def _own_options(method: str, given: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _standard(ratings: Path, method: Any, own: dict[str, Any], common: dict[str, Any]) -> Any:
+def _standard(ratings: Path, method: Any, own: dict[str, Any], common: dict[str, Any], model: Any) -> Any:
     from cogdiag.standards.files import read_item_options
 
     if method == "bookmark":
         return cd.bookmark(ratings, **own, **common)
     if method == "profiles":
         unjudged: Any = "skip" if "skip_unjudged" in own else "error"
-        return cd.profile_cuts(ratings, cd.load(own["model"]), unjudged=unjudged, **common)
+        return cd.profile_cuts(ratings, model, unjudged=unjudged, **common)
     if "items" in own:
         from_file = read_item_options(own.pop("items"), common["encoding"])
         if "scale" in from_file and "scale" in own:
@@ -214,7 +217,7 @@ def _classify(levels: Any, examinees: dict[str, Any], reliability: float | None,
     return cd.livingston_lewis(cuts=levels, reliability=reliability, convention=convention, **examinees)
 
 
-def _write(folder: Path, results: dict[str, Any], impact: Any) -> None:
+def _write(folder: Path, results: dict[str, Any], impact: Any, model: Any) -> None:
     import msgspec
     import pandas as pd
 
@@ -227,12 +230,15 @@ def _write(folder: Path, results: dict[str, Any], impact: Any) -> None:
         if (table := getattr(result, name, None)) is not None
     }
     tables |= {} if impact is None else {"impact": impact}
-    ours = ["impact", *(prefix + name for prefix, names in _TABLES.items() for name in names)]
-    # Only an earlier run's tables are replaced, and none may stay behind to describe other cuts.
-    replaceable = tables if (folder / "levels.json").exists() else {}
-    if in_the_way := [
-        f"{name}.csv" for name in ours if name not in replaceable and (folder / f"{name}.csv").exists()
-    ]:
+    files = {f"{name}.csv" for name in tables} | ({_MODEL_FILE} if model else set())
+    ours = [
+        _MODEL_FILE,
+        "impact.csv",
+        *(f"{prefix}{name}.csv" for prefix in _TABLES for name in _TABLES[prefix]),
+    ]
+    # Only an earlier run's files are replaced, and none may stay behind to describe other cuts.
+    replaceable = files if (folder / "levels.json").exists() else set()
+    if in_the_way := [name for name in ours if name not in replaceable and (folder / name).exists()]:
         raise DataError(
             f"{folder} holds {listing(in_the_way)} from other work. Choose another --out, or move them."
         )
@@ -242,6 +248,8 @@ def _write(folder: Path, results: dict[str, Any], impact: Any) -> None:
         raise DataError(f"Cannot make the folder {folder}: {error.strerror}.") from None
     for name, table in tables.items():
         write_table(pd.DataFrame(table), folder / f"{name}.csv")
+    if model:
+        model.save(folder / _MODEL_FILE)
     with replacing(folder / "levels.json") as scratch:
         scratch.write_bytes(msgspec.json.format(msgspec.json.encode(results[""].levels)) + b"\n")
 

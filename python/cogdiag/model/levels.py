@@ -130,11 +130,9 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         if isinstance(responses, str | PathLike):
             responses = read_item_scores(responses, self.items)
         if isinstance(responses, Responses):
-            answers = responses.to_array()
-            columns = {
-                item: pd.arrays.IntegerArray(a, a == NOT_GIVEN)
-                for item, a in zip(responses.items, answers.T, strict=True)
-            }
+            # An item that was not reached is wrong in a total.
+            answers = {item: responses.answers_to(j) for j, item in enumerate(responses.items)}
+            columns = {item: pd.arrays.BooleanArray(a == 1, a == NOT_GIVEN) for item, a in answers.items()}
             responses = pd.DataFrame(columns, responses.ids)
         if isinstance(responses, pd.Series):
             responses = responses.to_frame().T
@@ -213,7 +211,7 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 def read_item_scores(path: FilePath, items: Iterable[str], encoding: str = "utf-8") -> pd.DataFrame:
     """A file's cells under its ids, which are in the first column unless that is an item."""
-    table = read_table(path, encoding=encoding)
+    table = read_table(path, encoding=encoding, expected=items)
     return table if table.columns[0] in items else table.set_index(table.columns[0])
 
 

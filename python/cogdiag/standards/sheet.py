@@ -1,9 +1,9 @@
 """A table of judgements, whose columns are read as labels or numbers, with errors that name the row."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cogdiag.arrays import Floats
+from cogdiag.data.cells import BLANKS, number
+from cogdiag.data.names import fold
 from cogdiag.data.tables import FilePath, read_table
 from cogdiag.errors import DataError, listing
 
@@ -27,9 +29,7 @@ _SYNONYMS = {
     "frequency": ("count",),
     "score": ("total",),
 }
-_BLANKS = ("", "na", "n/a", "nan")
-# A comma before exactly three digits, as in 1,250, may as well separate thousands.
-_DECIMAL_COMMA = re.compile(r"[+-]?(0?,\d+|\d+,(\d{1,2}|\d{4,}))")
+_HEADERS = (*_SYNONYMS, *chain(*_SYNONYMS.values()), "item", "level", "round", "profile", "difficulty")
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,7 @@ class Sheet:
     def read(cls, table: Table, what: str, encoding: str = "utf-8") -> "Sheet":
         """A file or a frame. The named levels of a frame's index count as columns."""
         if isinstance(table, str | PathLike):
-            cells, source = read_table(table, encoding=encoding), Path(table).name
-            cells = cells.set_axis(pd.RangeIndex(1, len(cells) + 1))
+            cells, source = read_table(table, encoding=encoding, expected=_HEADERS), Path(table).name
         elif isinstance(table, pd.DataFrame):
             named = [name for name in table.index.names if name is not None and name not in table.columns]
             cells, source = table.reset_index(named) if named else table, f"the {what}"
@@ -86,7 +85,7 @@ class Sheet:
     def row_name(self, row: int) -> str:
         """A row as the user can find it: by its label or number, and by its first cells."""
         cells = ", ".join("" if pd.isna(cell) else str(cell) for cell in self.cells.iloc[row, :5])
-        return f"{'data row' if self.from_file else 'row'} {self.cells.index[row]} ({cells})"
+        return f"row {self.cells.index[row]} ({cells})"
 
     def refuse(self, column: Hashable, bad: Mask, advice: str) -> None:
         """Raise for the first bad cell of a column, if there is one."""
@@ -160,15 +159,12 @@ def tidy(label: Any) -> Any:
 
 def _number(cell: object, words: Mapping[str, float], percent: float | None) -> float:
     """NaN for a blank, and infinity for a cell that is no number."""
-    text = unicodedata.normalize("NFKC", str(cell)).strip().casefold().replace("\N{MINUS SIGN}", "-")
-    if text in _BLANKS or text in words:
+    text = fold(cell)
+    if text in BLANKS or text == "n/a" or text in words:
         return words.get(text, np.nan)
     if percent and text.endswith("%"):
         return round(percent * _number(text[:-1], {}, None), 12)
-    try:
-        return float(text.replace(",", ".") if _DECIMAL_COMMA.fullmatch(text) else text)
-    except ValueError:
-        return np.inf
+    return np.inf if (value := number(text)) is None else value
 
 
 def combine(keys: Sequence[Codes]) -> Codes:
