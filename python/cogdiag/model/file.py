@@ -121,4 +121,5 @@ def _interpret(content: _File) -> Contents:
         replace(specification, monotone=tuple(item.monotone for item in content.items)),
         success,
         proportions,
+        content.levels,
     )
