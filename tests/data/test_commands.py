@@ -69,7 +69,13 @@ def test_fixed_positions_and_long_data_on_the_command_line(example):
 
 
 def test_the_command_has_every_option_of_the_reader():
-    keywords = set(inspect.signature(cd.read_responses).parameters) - {"source", "q", "threads", "problems"}
+    keywords = set(inspect.signature(cd.read_responses).parameters) - {
+        "source",
+        "q",
+        "threads",
+        "progress",
+        "problems",
+    }
     assert {field.name for field in fields(Reading)} == keywords
 
 

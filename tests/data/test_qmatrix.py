@@ -18,6 +18,7 @@ SAME = {
     "no heading for the items": CLEAN.removeprefix("item"),
     "title and semicolons": "Q-matrix\nVersion;2\n" + CLEAN.replace(",", ";"),
     "title above crosses": "Q-matrix,,\n" + CLEAN.removeprefix("item").replace(",0", ",").replace(",1", ",x"),
+    "the key beside it": "item,key,add,carry\nI1,A,1,0\nI2,B,0,1\nI3,C,1,1\nI4,A,1,0\n",
     "items last": "add,carry,task\n1,0,I1\n0,1,I2\n1,1,I3\n1,0,I4\n",
     "totals": "item,add,carry,Total\nI1,1,0,1\nI2,0,1,1\nI3,1,1,2\nI4,1,0,1\nTotal,3,2,5\n",
     "remarks and numbers": "no,item,add,carry,note\n1,I1,1,0,too easy\n2,I2,0,1,\n3,I3,1,1,\n4,I4,1,0,new\n",

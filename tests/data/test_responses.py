@@ -103,6 +103,12 @@ def test_items_that_differ_only_in_case_stay_apart(read):
         read(pd.DataFrame({"a": [1]}), q=q)
 
 
+def test_numbered_columns_are_names_in_a_frame_and_places_in_an_array(read):
+    q = pd.DataFrame({"s": 1}, index=[2, 1, 0])
+    assert read(pd.DataFrame([[1, 0, 9]]), q=q, missing=9) == {0: "-01"}
+    assert read([[1, 0, 9]], q=q, not_reached=9) == {0: "10>"}
+
+
 def test_a_q_matrix_with_no_names_takes_them_from_the_responses(save, q):
     responses = cd.read_responses(save("pupil,w,x,y,z\n01,1,0,0,1\n"), q.to_numpy())
     assert (responses.items, list(responses.ids)) == (("w", "x", "y", "z"), ["01"])

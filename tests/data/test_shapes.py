@@ -1,5 +1,7 @@
 """Long data, raw choices with a key, and answer strings."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -120,6 +122,20 @@ def test_a_code_among_raw_choices_is_never_taken_for_a_wrong_answer(key, code, r
     assert read([*key[:3], code], key=key, choices=[*key, code]) == {0: "1110"}
 
 
+@pytest.mark.parametrize("choices", ["ABCDX", "A,B,C,D,X", "a|b|c|x", list("ABCDX")])
+def test_choices_can_be_listed_in_several_ways(choices, read):
+    assert read(list("ABCX"), key="ABCD", choices=choices) == {0: "1110"}
+    with pytest.raises(cd.DataError, match="holds 'E'"):
+        read(list("ABCE"), key="ABCD", choices=choices)
+
+
+@pytest.mark.parametrize("key", [["a", "b", "c", "ad"], [1, 2, 3, 14]])
+def test_two_choices_run_together_in_a_key_are_one_answer_only_if_declared(key, read):
+    with pytest.raises(cd.DataError, match="If any one of these is right"):
+        read(key, key=key)
+    assert read([77, *key[1:]], key=key, choices="any") == {0: "0111"}
+
+
 def test_a_code_cannot_be_a_right_answer(read):
     with pytest.raises(cd.DataError, match="key's answer to item 'I4'"):
         read([1, 2, 3, 4], key="1234", omitted=4)
@@ -197,6 +213,35 @@ def test_fields_at_fixed_positions(line_end, save, q):
     responses = cd.read_responses(path, q, positions=positions, key="ABCD", carry="name")
     assert responses.to_array().tolist() == [[1, 1, 1, 0], [0, 1, 1, 0]]
     assert responses.carried.name.to_dict() == {"007": "张伟", "8": "Bo"}
+
+
+@pytest.mark.parametrize("names", [("张伟  ", "Bo    "), ("张伟  ", "李娜  ")])
+def test_lines_padded_by_bytes_are_not_read_askew(names, save, read):
+    path = save("".join(f"{number}{name}ABCD\n" for number, name in enumerate(names)), "r.dat", "gbk")
+    with pytest.raises(cd.DataError, match="padded to a number of bytes"):
+        read(path, positions={"id": 1, "answers": "8-11"}, key="ABCD", encoding="gbk")
+
+
+def test_large_files_of_each_shape_agree(tmp_path):
+    """Large enough for several blocks of the parser, and for threads."""
+    random = np.random.default_rng(0)
+    q = pd.DataFrame({"s": 1}, index=["I1", "I2", "I3"])
+    ids = pd.Index(random.permutation(120_000), name="id").astype(str) + "-of-the-district"
+    wide = pd.DataFrame(random.choice(["A", "B", "C"], (len(ids), 3)), ids, q.index)
+    wide.iloc[-1, -1] = "99"  # Long after the first rows, which make every column look narrow.
+    expected = np.where(wide == "99", 2, wide == ["A", "B", "C"])
+    long = wide.melt(var_name="item", value_name="response", ignore_index=False)
+    strings = (wide.I1 + wide.I2 + wide.I3.str[0]).to_frame("marks")
+    for table, options in [(wide, {}), (long, {}), (strings, {"answers": "marks"})]:
+        cd.write_table(table, path := tmp_path / "r.csv")
+        responses = cd.read_responses(path, q, key="ABC", missing=[9, 99], threads=2, **options)
+        assert responses.ids.equals(ids) and np.array_equal(responses.to_array(), expected)
+
+
+def test_long_raw_responses_survive_pickling(save, q):
+    responses = cd.read_responses(save("id,item,response\na,I1,A\nb,I2,C\n"), q, key="ABCD")
+    copy = pickle.loads(pickle.dumps(responses))
+    assert cd.item_analysis(copy, q).distractors.equals(cd.item_analysis(responses, q).distractors)
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,7 @@ REFUSED = {
     "repeated id": (CLEAN.replace("1E5", "007 "), r"'007' stands on row 2, and again .*row 4"),
     "repeated column": (CLEAN.replace("name", "I2"), "2 columns named 'I2'"),
     "misspelt item": (CLEAN.replace("I3", "I_3"), "no column for item 'I3'.*Did you mean 'I_3'"),
+    "two classes, each with a header": (CLEAN.replace("I4", "I5") + CLEAN, "no column for item 'I4'"),
     "header alone": (LINES[0], "no examinees"),
     "empty": ("\n", "is empty"),
     "transposed": ("item,a,b\nI1,1,0\nI2,0,1\nI3,1,1\nI4,0,0\n", "look transposed"),
@@ -135,6 +136,7 @@ def test_without_ids_an_empty_row_is_an_examinee_and_later_rows_stay_put(save, r
         ("a,,,,\nb,0,1,0,1\n", {"a": "----", "b": "0101"}),
         ("a,1,0,0,1\nb,0,1,0,1\n", {"a": "1001", "b": "0101"}),
         ("1 0 0 1\n0 1 0 1\n", {1: "1001", 2: "0101"}),
+        ("  9  1 0  0 1 \n 10  0 1  0 1\n", {"9": "1001", "10": "0101"}),
     ],
 )
 def test_a_file_with_no_header_keeps_its_first_row(text, expected, save, read):

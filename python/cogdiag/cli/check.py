@@ -33,8 +33,14 @@ def check(
     if out:
         check_output(out, [responses, qmatrix, reading.key])
         table_format(out)
-    with progress_bar("Checking"):
-        result = cd.check(responses, qmatrix, threads=threads, **reading.keywords)
+    with progress_bar("Checking") as progress:
+        result = cd.check(
+            responses,
+            qmatrix,
+            threads=threads,
+            progress=lambda share: progress(0.6 * share),
+            **reading.keywords,
+        )
     if out:
         cd.write_table(result.problems, out)
     print(result.summary())

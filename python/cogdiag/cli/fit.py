@@ -48,8 +48,9 @@ def fit(
     if out:
         check_output(out, [responses, qmatrix, reading.key])
     q = read_qmatrix(qmatrix, encoding=reading.encoding)
+    with progress_bar("Reading") as progress:
+        answers = cd.read_responses(responses, q, threads=threads, progress=progress, **reading.keywords)
     with progress_bar("Fitting") as progress:
-        answers = cd.read_responses(responses, q, threads=threads, **reading.keywords)
         result = cd.fit(
             answers,
             q,

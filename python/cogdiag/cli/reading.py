@@ -35,7 +35,7 @@ class Reading:
     key
         A file of right answers, if the cells are raw choices: columns item, key and perhaps form.
     choices
-        All the answers that can be given, such as A,B,C,D,E,F.
+        All the answers that can be given, such as A,B,C,D,E,F; or any.
     form
         The column of each examinee's form. By default, "form".
     long
@@ -81,7 +81,7 @@ class Reading:
         }
         for name in ("missing", "omitted", "not_reached", "choices", "positions", "carry"):
             if name in given:
-                given[name] = [part for text in given[name] for part in text.replace("|", ",").split(",")]
+                given[name] = [part for text in given[name] for part in text.split(",")]
         if "positions" in given:
             if not all("=" in field for field in given["positions"]):
                 raise DataError("Give --positions as name=first-last, such as id=1-8,answers=10-49.")

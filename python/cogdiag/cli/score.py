@@ -49,8 +49,10 @@ def score(
     loaded = cd.load(model)
     thresholds = thresholds_for(loaded.skills, rule, _by_skill(threshold, loaded.skills))
     with progress_bar("Scoring") as progress:
-        answers = cd.read_responses(responses, loaded.specification.q, threads=threads, **reading.keywords)
-        progress(0.5)
+        q = loaded.specification.q
+        answers = cd.read_responses(
+            responses, q, threads=threads, progress=lambda share: progress(0.6 * share), **reading.keywords
+        )
         scores = loaded.score(answers, rule=rule, threshold=thresholds, threads=threads).rename_axis("id")
         cd.write_table(scores, out, threads=threads, progress=lambda share: progress(0.6 + 0.4 * share))
     print(

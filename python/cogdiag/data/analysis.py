@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ _RIVAL_Z = 3.0
 _OMITTED = "(omitted)"
 _CHOICE_COLUMNS = ["form", "item", "choice", "key", "count", "proportion", "item_rest"]
 _MOST_CHOICES_SHOWN = 8
+_MOST_ITEMS_SHOWN = 200
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +50,9 @@ class ItemAnalysis:
         alpha = "undefined" if math.isnan(self.alpha) else f"{self.alpha:.3f}"
         return page(
             section("Needs attention", findings),
-            section(f"Items (Cronbach's alpha {alpha})", self.items.drop(columns="problem"), 200),
+            section(
+                f"Items (Cronbach's alpha {alpha})", self.items.drop(columns="problem"), _MOST_ITEMS_SHOWN
+            ),
             section(
                 "Choices: the share who gave each (* key), and its item-rest correlation",
                 self._choice_lines(),
@@ -56,13 +60,16 @@ class ItemAnalysis:
         )
 
     def _choice_lines(self) -> Iterator[str]:
-        for (form, item), rows in self.distractors.groupby(["form", "item"], sort=False):
+        groups = self.distractors.groupby(["form", "item"], sort=False)
+        for (form, item), rows in islice(groups, _MOST_ITEMS_SHOWN):
             commonest = rows.nlargest(_MOST_CHOICES_SHOWN, "count").sort_index().fillna({"item_rest": 0})
             shares = (
                 f"{r.choice!s}{'*' if r.key else ''} {r.proportion:.0%} ({r.item_rest:+.2f})"
                 for r in commonest.itertuples()
             )
             yield f"{item}{f', form {form}' if form else ''}: {', '.join(shares)}"
+        if groups.ngroups > _MOST_ITEMS_SHOWN:
+            yield f"... and {groups.ngroups - _MOST_ITEMS_SHOWN:,} more."
 
 
 def item_analysis(responses: Any, q: Any, *, missing: Codes = None) -> ItemAnalysis:
@@ -164,15 +171,14 @@ def _labels(marks: Marks, right: frozenset[str], responses: Responses) -> tuple[
 
 def _rivals(distractors: pd.DataFrame) -> dict[str, str]:
     """The items on which a distractor clearly draws the stronger examinees, and more so than the key."""
+    rows = distractors.fillna({"item_rest": 0}).astype({"key": bool, "count": int, "item_rest": float})
+    item_of = [rows["form"], rows["item"]]
+    keys_own = rows.item_rest.where(rows.key).groupby(item_of).transform("max")
+    chance = _RIVAL_Z / rows["count"].groupby(item_of).transform("sum") ** 0.5
+    rivals = rows[(rows.item_rest > keys_own) & (rows.item_rest > chance) & (rows.choice != _OMITTED)]
     found = {}
-    for (form, item), rows in distractors.groupby(["form", "item"], sort=False):
-        rows = rows.fillna({"item_rest": 0})
-        rival = rows[~rows.key & (rows.choice != _OMITTED)].nlargest(1, "item_rest")
-        for choice, correlation in zip(rival.choice, rival.item_rest, strict=True):
-            if correlation > max(rows.item_rest[rows.key].max(), _RIVAL_Z / math.sqrt(rows["count"].sum())):
-                where = f" on form {form}" if form else ""
-                found[str(item)] = (
-                    f"likely miskeyed{where}: stronger examinees chose {choice}, and the key says "
-                    f"{' or '.join(rows.choice[rows.key])}"
-                )
+    for form, item, choice in rivals.sort_values("item_rest")[["form", "item", "choice"]].to_numpy():
+        keyed = " or ".join(rows.choice[rows.key & (rows.form == form) & (rows.item == item)])
+        where = f" on form {form}" if form else ""
+        found[item] = f"likely miskeyed{where}: stronger examinees chose {choice}, and the key says {keyed}"
     return found

@@ -17,6 +17,8 @@ Column: TypeAlias = "pd.Series[Any]"
 Rows: TypeAlias = NDArray[np.intp]
 
 BLANKS = frozenset({"", "na", "nan", "<na>"})
+ONE_BYTE = pa.binary(1)
+"""Holds a column of single characters in a fifth of the room that text takes."""
 _TRUTHS = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -69,6 +71,9 @@ class Marks:
 
     @classmethod
     def of(cls, column: Column) -> "Marks":
+        if column.dtype == pd.ArrowDtype(ONE_BYTE) and len(column):
+            chunks = _chunks(column).fill_null(b" ").chunks
+            return cls.of_characters(np.concatenate([chunk.view(pa.uint8()) for chunk in chunks]))
         if (text := arrow_text(column)) is not None and (marks := _single_characters(text)):
             return marks
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column):
@@ -88,20 +93,22 @@ class Marks:
         if high > 127:
             distinct, codes = np.unique(points, return_inverse=True)
             return cls(codes.astype(np.uint32), [chr(point) for point in distinct])
-        return cls(
-            (points - low).astype(np.uint8, copy=False), [chr(point) for point in range(low, high + 1)]
-        )
+        return cls((points - low).astype(np.uint8, copy=False), [*map(chr, range(low, high + 1))])
 
-    def value(self, row: int) -> object:
-        return self.values[self.codes[row]]
+
+def _chunks(column: "Column | pd.Index[Any]") -> pa.ChunkedArray:
+    held = pa.array(column.array)
+    return held if isinstance(held, pa.ChunkedArray) else pa.chunked_array([held])
 
 
 def arrow_text(column: "Column | pd.Index[Any]") -> "pa.ChunkedArray | None":
     """The text behind a column, if Arrow holds it."""
     if isinstance(column.array, pd.arrays.ArrowExtensionArray):
-        held = pa.array(column.array)
+        held = _chunks(column)
         if held.type in (pa.string(), pa.large_string()):
-            return held if isinstance(held, pa.ChunkedArray) else pa.chunked_array([held])
+            return held
+        if held.type == ONE_BYTE:
+            return held.cast(pa.string())
     return None
 
 

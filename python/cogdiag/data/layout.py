@@ -12,12 +12,13 @@ import pyarrow.compute as pc
 from cogdiag.data.cells import Column, Marks, Rows, arrow_text, spell, tidy
 from cogdiag.data.coding import as_list
 from cogdiag.data.grid import Grid
-from cogdiag.data.key import Key, form_name
+from cogdiag.data.key import Key
+from cogdiag.data.key_entries import form_name
 from cogdiag.data.names import FORM_HEADINGS, ID_HEADINGS, option, place_of_heading
 from cogdiag.data.problems import Problems
 from cogdiag.errors import DataError, listing
 
-NO_ROW = object()
+NO_ROW = Ellipsis
 """Stands among a column's values for a cell that the table does not have."""
 
 
@@ -104,7 +105,9 @@ def one_row_each(grid: Grid, id_place: int | None, problems: Problems) -> tuple[
         ids, label = grid.cells.index, "index"
     else:
         # With no ids, an empty row may be someone who answered nothing, and later rows must not move up.
-        grid = grid.with_empty_rows().noting(f"{grid.source} has no ids, so examinees are numbered from 1.")
+        grid = grid.with_empty_rows().noting(
+            f"There are no ids in {grid.source}, so examinees are numbered from 1."
+        )
         return grid, pd.RangeIndex(1, len(grid) + 1, name="id")
     if not _all_differ(ids):
         _refuse_repeats(grid, ids, label, problems)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -110,8 +111,10 @@ def _column(values: Any) -> Any:
     """Numbers, truth values or text."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         values = values.astype(object)
-    if values.dtype.kind in "biuf" or isinstance(values.dtype, pd.StringDtype):
-        return pa.array(values, from_pandas=True)
-    if pd.api.types.infer_dtype(values) in ("string", "boolean", "floating", "mixed-integer-float"):
-        return pa.array(values, from_pandas=True)
+    typed = values.dtype.kind in "biuf" or isinstance(values.dtype, pd.StringDtype)
+    if typed or pd.api.types.infer_dtype(values) in ("string", "boolean", "floating", "mixed-integer-float"):
+        # Given a Series, Arrow looks for attributes among its labels, and pandas hashes them all.
+        return pa.array(
+            values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array, from_pandas=True
+        )
     return pa.array([spell(value) or None for value in values.tolist()], pa.string())

@@ -1,9 +1,9 @@
 """From cells to answers at two bits each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -60,7 +60,7 @@ def pack_numbers(blocks: Sequence[NDArray[Any]], coding: Coding, threads: int) -
     return planes, Counter({Kind.BLANK: blanks, Kind.MISSING: gaps - blanks})
 
 
-def blank_examinees(columns: Sequence[Marks], coding: Coding) -> Rows:
+def blank_examinees(columns: Iterable[Marks], coding: Coding) -> Rows:
     """Those who have nothing but blanks and codes for not given."""
     rows = None
     for marks in columns:
@@ -81,13 +81,28 @@ class _Part:
     faulty: list[int] = field(default_factory=list)
 
 
+def pack(
+    arranged: Arranged, coding: Coding, choices: Choices | None, problems: Problems, threads: int
+) -> tuple[Planes, Tally]:
+    untaken = np.empty(0, np.intp)
+    if coding.blank != "not_given":
+        untaken = blank_examinees(choices.marks if choices else map(as_marks, arranged.columns), coding)
+    return _Packer(arranged, coding, choices, untaken).pack(problems, threads)
+
+
+def as_marks(column: "Column | Marks") -> Marks:
+    return column if isinstance(column, Marks) else Marks.of(column)
+
+
 @dataclass(frozen=True)
-class Packer:
+class _Packer:
     """Looks up each cell's state: its `Kind`, shifted left past the two bits to be stored."""
 
     arranged: Arranged
     coding: Coding
     choices: Choices | None
+    untaken: Rows
+    """Someone who answered nothing did not sit the test, and has not omitted every item."""
 
     def pack(self, problems: Problems, threads: int) -> tuple[Planes, Tally]:
         columns = self.arranged.columns
@@ -100,7 +115,6 @@ class Packer:
             for first in range(0, len(columns), ITEMS_PER_PLANE)
         ]
         planes, tally = np.empty((len(groups), len(self.arranged.ids)), np.uint8), Tally()
-        self._untaken  # noqa: B018 (found once, before the threads need it)
         for plane, part in zip(planes, each(self._plane, groups, planes.shape[1], threads), strict=True):
             plane[:] = part.planes
             tally += part.tally
@@ -132,15 +146,7 @@ class Packer:
         return part
 
     def _marks(self, item: int) -> Marks:
-        column = self.choices.marks[item] if self.choices else self.arranged.columns[item]
-        return column if isinstance(column, Marks) else Marks.of(column)
-
-    @cached_property
-    def _untaken(self) -> Rows:
-        """Someone who answered nothing did not sit the test, and has not omitted every item."""
-        if self.coding.blank == "not_given":
-            return np.empty(0, np.intp)
-        return blank_examinees([*map(self._marks, range(len(self.arranged.items)))], self.coding)
+        return self.choices.marks[item] if self.choices else as_marks(self.arranged.columns[item])
 
     def _states(self, item: int, marks: Marks) -> tuple[NDArray[np.uint8], set[int]]:
         """Each examinee's state, and the states that there can be."""
@@ -157,7 +163,7 @@ class Packer:
             table = np.vstack([table, np.full_like(table[:1], Kind.OFF_FORM << 2 | NOT_GIVEN)])
             states = table.take(forms * len(marks.values) + marks.codes)
         untaken = Kind.UNTAKEN << 2 | NOT_GIVEN
-        states[self._untaken[states[self._untaken] >> 2 == Kind.BLANK]] = untaken
+        states[self.untaken[states[self.untaken] >> 2 == Kind.BLANK]] = untaken
         return states, {*table.ravel().tolist(), untaken}
 
     def _state(self, value: object, right: frozenset[str] | None, user_missing: dict[str, str]) -> int:
@@ -215,7 +221,8 @@ class Packer:
             rule = f"The file marks it as missing{f' ({label!r})' if label else ''}, but not of which kind."
         elif self.choices:
             known = listing(sorted(choice.upper() for choice in self.choices.key.choices), 12)
-            rule = f"The choices are {known}; if there are others, list them all with choices= (--choices)."
+            others = "if there are others, list them all with choices= (--choices), or pass 'any'"
+            rule = f"The choices are {known}; {others}." if known else "It is a spreadsheet's error value."
         else:
             raw = isinstance(value, str) and len(value) == 1 and value.isalpha()
             rule = f"All scores must be 0 or 1{', and raw choices need a key' if raw else ''}."

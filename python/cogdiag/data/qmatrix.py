@@ -21,8 +21,8 @@ from cogdiag.errors import DataError, listing
 MAX_ITEMS = 10_000
 
 _SKILL_HEADINGS = ("skill", "skills", "attribute", "attributes")
-_NEEDED = {"1", "x", "\N{MULTIPLICATION SIGN}", "✓", "✔", "√", "yes"}
-_NOT_NEEDED = {"0", "no"}
+_NEEDED = {"1", "x", "\N{MULTIPLICATION SIGN}", "✓", "✔", "√", "y", "yes"}
+_NOT_NEEDED = {"0", "n", "no"}
 _TRANSPOSE = "It needs a row per item and a column per skill: if it is the other way round, transpose it."
 _MOST_NOTE_COLUMNS = 10
 
@@ -111,7 +111,7 @@ def read_qmatrix(
     places = [place for place in range(len(grid.names)) if place != label_place]
     _check_size(len(grid), len(places), slack=_MOST_NOTE_COLUMNS)
 
-    cells = grid.cells.iloc[:, places].to_numpy() if label_place is not None else grid.cells.to_numpy()
+    cells = (grid.cells if label_place is None else grid.cells.iloc[:, places]).to_numpy()
     codes, values = pd.factorize(cells.ravel())
     tokens = np.array([*map(token, values.tolist()), ""])[codes].reshape(cells.shape)
     is_skill = (
@@ -151,6 +151,12 @@ def _holds_labels(texts: list[str]) -> bool:
 def _item_names(grid: Grid) -> tuple[list[str] | None, int | None]:
     """The names if there are any, and their column if they are in one."""
     place = place_of_heading(ITEM_HEADINGS, grid.names)
+    if (
+        place is not None
+        and len(grid) > 1
+        and {*map(token, _texts(grid.columns[place]))} <= {"0", "1", "x", ""}
+    ):
+        place = None  # A skill may be called "question".
     index = grid.cells.index
     # Numbers that a filter has left in the index give way to a column of names.
     leftover = index.dtype.kind == "i" and grid.names and _holds_labels(_texts(grid.columns[0]))
@@ -172,9 +178,10 @@ def _transposed(grid: Grid) -> Grid:
 def _skill_columns(tokens: NDArray[np.str_], names: list[str]) -> NDArray[np.bool_]:
     """All but the columns of remarks, of item numbers and of row totals."""
     kept = []
-    for column in tokens.T.tolist():
+    for name, column in zip(names, tokens.T.tolist(), strict=True):
         filled = set(column) - BLANKS
-        remarks = not filled & (_NEEDED | _NOT_NEEDED) and any(len(text) > 3 for text in filled)
+        wordy = any(len(text) > 3 for text in filled) or (fold(name) in ("key", "answer") and bool(filled))
+        remarks = wordy and not filled & (_NEEDED | _NOT_NEEDED)
         numbering = len(column) > 3 and len(filled) == len(column) and all(map(str.isdigit, filled))
         kept.append(not (remarks or numbering))
     is_skill = np.array(kept)
@@ -209,8 +216,8 @@ def _needs(
                 row,
                 skills[k],
                 f"The Q-matrix holds {held} for item {item!r} and skill {skills[k]!r}",
-                "Its entries must be 0 or 1, or else x or empty throughout, with the item names in the "
-                "first column.",
+                "Its entries must be 0 or 1, or else x or empty throughout. "
+                "Put the item names in the first column, and take out any column that is no skill.",
             )
         needed = [k for k, mark in enumerate(marks) if mark in _NEEDED]
         if not strays and not 1 <= len(needed) <= MAX_ITEM_SKILLS:

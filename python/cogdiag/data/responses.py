@@ -1,6 +1,6 @@
 """Responses, checked and packed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from cogdiag import _core
 from cogdiag.arrays import frozen
-from cogdiag.data.cells import Marks, Rows, shown, tidy
+from cogdiag.data.cells import Rows, shown, tidy
 from cogdiag.data.coding import NOT_GIVEN, NOT_REACHED, Blank, Codes, Coding, Treatment
 from cogdiag.data.key import Key, read_key
 from cogdiag.data.layout import Arranged, Layout, field_positions, forms_of, label_of
 from cogdiag.data.names import ID_HEADINGS, ITEM_HEADINGS, SCORE_HEADINGS, fold
-from cogdiag.data.packing import Choices, Packer, Planes, Tally, blank_examinees, pack_numbers
+from cogdiag.data.packing import Choices, Planes, Tally, as_marks, blank_examinees, pack, pack_numbers
 from cogdiag.data.parallel import each
 from cogdiag.data.problems import Problems
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
@@ -105,6 +105,7 @@ def read_responses(
     encoding: str = "utf-8",
     sheet: str | None = None,
     threads: int | None = None,
+    progress: Callable[[float], object] | None = None,
     problems: Problems | None = None,
 ) -> Responses:
     """Check responses against a Q-matrix, and pack them. `fit` and `Model.score` take the result.
@@ -126,7 +127,7 @@ def read_responses(
         The right answers, if the cells are raw choices: a path, a table, a mapping from item to answer, or
         the answers in the Q-matrix's order. "A|C" makes either right.
     choices
-        All the answers that can be given. By default A to E or 1 to 4, or as far as the key goes.
+        All the answers that can be given, or "any". By default A to E or 1 to 4, or as far as the key goes.
     form
         The column that holds each examinee's form, if the key has several. By default, "form".
     long
@@ -143,6 +144,8 @@ def read_responses(
         Of text files, and of a workbook.
     threads
         By default, all usable cores.
+    progress
+        Called between the steps with the share of the work done, from 0 to 1.
     problems
         Where `check` gathers the faults that would otherwise be raised.
     """
@@ -169,6 +172,7 @@ def read_responses(
             ids = pd.RangeIndex(len(source))
             return Responses(ids, q.items, frozen(packed[0]), coding=coding, tally=packed[1], notes=q.notes)
 
+    report = progress or (lambda share: None)
     if key is not None:
         key = read_key(key, q.items, choices=choices, encoding=encoding, problems=problems)
         _refuse_codes_that_are_right(key, coding)
@@ -184,12 +188,14 @@ def read_responses(
     )
     if not len(grid) and not grid.indexed:
         raise DataError(f"There are no examinees in {grid.source}: it has no rows below its header.")
+    report(0.6)
     if layout.answers:
         arranged = strings.arrange(grid, q, layout, key, bool(positions), problems)
     elif long or long_shape.is_long(grid, q):
         arranged = long_shape.arrange(grid, q, layout, key is not None, problems, threads)
     else:
         arranged = wide.arrange(grid, q, layout, problems)
+    report(0.8)
     return _assemble(arranged, q, layout, coding, key, problems, threads)
 
 
@@ -224,7 +230,7 @@ def _assemble(
     form_place, carry_places = layout.form_place(grid, key), [*map(grid.place, layout.carry)]
     choices = _choices(arranged, key, form_place, coding, problems, threads) if key else None
     carried = _carried(arranged, dict(zip(layout.carry, carry_places, strict=True)), q)
-    planes, tally = Packer(arranged, coding, choices).pack(problems, threads)
+    planes, tally = pack(arranged, coding, choices, problems, threads)
     used = {*arranged.used, form_place, *carry_places}
     unused = tuple(grid.label(place) for place in range(len(grid.names)) if place not in used)
     notes = (*q.notes, *grid.notes)
@@ -239,11 +245,7 @@ def _choices(
     arranged: Arranged, key: Key, form_place: int | None, coding: Coding, problems: Problems, threads: int
 ) -> Choices:
     right = key.right_answers(arranged.items, problems)
-    marks = list(
-        each(
-            lambda c: c if isinstance(c, Marks) else Marks.of(c), arranged.columns, len(arranged.ids), threads
-        )
-    )
+    marks = list(each(as_marks, arranged.columns, len(arranged.ids), threads))
     if form_place is None:
         return Choices(key, right, marks, None)
     forms = forms_of(column := arranged.details(form_place), key)

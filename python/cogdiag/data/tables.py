@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from cogdiag.data.cells import tidy
-from cogdiag.data.formats import text, typed
+from cogdiag.data.formats import fixed, text, typed
 from cogdiag.data.grid import Grid
 from cogdiag.data.names import fold
 from cogdiag.data.problems import Problems
@@ -62,7 +62,7 @@ def open_grid(
     try:
         path.stat()
         if positions:
-            return text.read_fixed(path, encoding, positions)
+            return fixed.read_fixed(path, encoding, positions)
         if suffix in _WORKBOOKS:
             from cogdiag.data.formats.excel import read_workbook
 
@@ -113,7 +113,10 @@ def _in_memory(source: Any, what: str) -> Grid:
     if isinstance(source, pd.Series):
         source = source.to_frame().T
     elif is_array(source):
-        source = pd.DataFrame(as_matrix(source, what), copy=False)
+        matrix = as_matrix(source, what)
+        return Grid(
+            pd.DataFrame(matrix, columns=[""] * matrix.shape[1], copy=False), what, indexed=True, headed=False
+        )
     elif isinstance(source, Mapping | list | tuple | np.ndarray):
         one_row = isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values()))
         try:

@@ -21,7 +21,7 @@ def find_start(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Star
     first = _first_full_row(rows)
     # A number proves nothing, since the rows of data are full of them.
     matches = [sum(number(name) is None for name in set(map(fold, row)) if name in expected) for row in rows]
-    if (most := max(matches, default=0)) and most > matches[first]:
+    if (most := max(matches, default=0)) and most > 2 * matches[first]:
         best = matches.index(most)
         # In long data, every row holds one item's name.
         if most > 1 or best < first or _n_filled(rows[first]) < max(_n_filled(rows[best]), 3):

@@ -1,6 +1,5 @@
 """Tables that a spreadsheet opens with their text intact, and with no formulas."""
 
-import codecs
 import csv
 import gzip
 import io
@@ -31,25 +30,17 @@ _INERT = r"^[+\-@][\pL\pN_.@\- ]*$"
 def write_delimited(
     table: pa.Table, path: Path, separator: str, zipped: bool, threads: int, progress: Progress
 ) -> None:
-    header = io.StringIO()
-    csv.writer(header, delimiter=separator, lineterminator="\n").writerow(
-        _defused(pa.array(table.column_names)).to_pylist()
-    )
-    # Excel takes a file for UTF-8 only by its mark. Plain ASCII needs none, and other programs prefer none.
-    plain = header.getvalue().isascii() and all(
-        text_bytes(c).max(initial=0) < 128 for c in table.columns if _is_text(c)
-    )
-    firsts = range(0, len(table), _ROWS_AT_ONCE)
+    def compressed(content: Any) -> Any:
+        return gzip.compress(content, 4, mtime=0) if zipped else content
 
     def encode(first: int) -> Any:
-        rows = _lines(table.slice(first, _ROWS_AT_ONCE), separator)
-        return gzip.compress(rows, 4, mtime=0) if zipped else rows
+        return compressed(_lines(table.slice(first, _ROWS_AT_ONCE), separator))
 
+    firsts = range(0, len(table), _ROWS_AT_ONCE)
     with path.open("wb") as file:
-        top = (b"" if plain else codecs.BOM_UTF8) + header.getvalue().encode()
-        file.write(gzip.compress(top, mtime=0) if zipped else top)
-        for done, rows in enumerate(each(encode, firsts, len(table), threads), 1):
-            file.write(rows)
+        file.write(compressed(_header(table, separator)))
+        for done, lines in enumerate(each(encode, firsts, len(table), threads), 1):
+            file.write(lines)
             progress(done / len(firsts))
 
 
@@ -57,28 +48,29 @@ def _is_text(column: pa.ChunkedArray) -> bool:
     return column.type in (pa.string(), pa.large_string())
 
 
+def _header(table: pa.Table, separator: str) -> bytes:
+    names = _defused(pa.array(table.column_names)).to_pylist()
+    csv.writer(line := io.StringIO(), delimiter=separator, lineterminator="\n").writerow(names)
+    texts = map(text_bytes, filter(_is_text, table.columns))
+    # Excel takes a file for UTF-8 only by its mark. Plain ASCII needs none, and other programs prefer none.
+    plain = line.getvalue().isascii() and all(text.max(initial=0) < 128 for text in texts)
+    return line.getvalue().encode("utf-8" if plain else "utf-8-sig")
+
+
 def _lines(table: pa.Table, separator: str) -> pa.Buffer:
-    columns = [
-        column
-        if not _is_text(column)
-        else _checked_ids(column)
-        if (place, name) == (0, "id")
-        else _defused(column)
-        for place, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True))
-    ]
+    columns, quoted = table.columns, False
+    for place, column in enumerate(columns):
+        if _is_text(column):
+            are_ids = place == 0 and table.column_names[0] == "id"
+            columns[place] = _checked_ids(column) if are_ids else _defused(column)
+            text = text_bytes(column)
+            quoted = quoted or any((text == byte).any() for byte in b',;"\t\r\n')
     # Arrow quotes all text or none.
-    special = [*f'{separator}";\t\r\n'.encode()]
-    quoted = any(
-        (text == byte).any() for text in map(text_bytes, filter(_is_text, columns)) for byte in special
+    style = "needed" if quoted else "none"
+    options = pyarrow.csv.WriteOptions(include_header=False, delimiter=separator, quoting_style=style)
+    pyarrow.csv.write_csv(
+        pa.table(columns, names=table.column_names), out := pa.BufferOutputStream(), options
     )
-    options = pyarrow.csv.WriteOptions(
-        include_header=False,
-        batch_size=4096,
-        delimiter=separator,
-        quoting_style="needed" if quoted else "none",
-    )
-    out = pa.BufferOutputStream()
-    pyarrow.csv.write_csv(pa.table(columns, names=table.column_names), out, options)
     return out.getvalue()
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogdiag.data.cells import Marks
+from cogdiag.data.cells import Marks, spell
 from cogdiag.data.grid import Grid
 from cogdiag.data.layout import NO_ROW, Arranged, Layout, one_row_each
 from cogdiag.data.names import ID_HEADINGS, option, place_of_heading, places_of
@@ -15,7 +15,7 @@ _MOST_SUGGESTIONS = 50
 
 def arrange(grid: Grid, q: QMatrix, layout: Layout, problems: Problems) -> Arranged:
     items, found = q.items, places_of(q.items, grid.names)
-    if not grid.headed or not (q.named or all(found)):
+    if not all(found) and not (grid.headed and q.named):
         found = [[place] for place in _by_position(grid, q, layout)]
         if grid.headed:
             items = tuple(grid.names[place] for [place] in found)
@@ -77,7 +77,7 @@ def _why_none_match(grid: Grid, q: QMatrix) -> str:
     if all(places_of(q.skills, grid.names)):
         return " The Q-matrix looks transposed: it needs a row per item."
     labels = grid.cells.index if grid.indexed else grid.cells.iloc[:, :1].to_numpy().ravel()
-    if all(places_of(q.items, labels[: 2 * len(q.items)])):
+    if all(places_of(q.items, map(spell, labels[: 2 * len(q.items)]))):
         return " The responses look transposed: they need a row per examinee."
     return suggestion(q.items[0], grid.names) or (
         f" For answer strings, name their column, as in {option('answers', 'responses')}; "
