@@ -2,8 +2,8 @@
 
     python bench/files.py [wide raw strings long] [--rows 100000 1000000] [--repeats 3]
 
-Every figure is the best of the repeats. The command is a new process each time, so its time includes
-starting Python and writing the scores; pyarrow's is that of the one call, in a process that is running.
+Every figure is the best of the repeats. The two calls run in this process. The two commands are new
+processes: one imports pyarrow and reads the file, and the other is `cogdiag score`, which also writes CSV.
 """
 
 import argparse
@@ -29,8 +29,9 @@ OPTIONS = {
     "strings": {"key": "key.csv", "answers": "marks"},
     "long": {},
 }
+READ = "import sys, pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1])"
 # The child reports its own peak, since the one that the system keeps includes the parent's at the fork.
-COMMAND = """
+SCORE = """
 import re, sys
 from pathlib import Path
 from cogdiag.cli import main
@@ -86,19 +87,17 @@ def measure(shape, n, model, folder, repeats):
     arguments += [f"--{name}={value}" for name, value in options.items()]
     peaks = []
 
-    def command():
-        done = subprocess.run(
-            [sys.executable, "-c", COMMAND, "score", *arguments], capture_output=True, check=True
-        )
-        peaks.append(float(done.stdout) / 1024)
+    def run(code, *given):
+        return subprocess.run([sys.executable, "-c", code, *given], capture_output=True, check=True).stdout
 
-    arrow = best(lambda: csv.read_csv(path), repeats)
+    call = best(lambda: csv.read_csv(path), repeats)
     reading = best(lambda: cd.read_responses(path, model.q, **options), repeats)
-    whole = best(command, repeats)
+    process = best(lambda: run(READ, path), repeats)
+    command = best(lambda: peaks.append(float(run(SCORE, "score", *arguments)) / 1024), repeats)
     return (
-        f"| {shape} | {n:,} | {path.stat().st_size / 1e6:.0f} | {arrow:.2f} | {reading:.2f} "
-        f"({reading / arrow:.1f}x) "
-        f"| {whole:.2f} ({whole / arrow:.1f}x) | {min(peaks):.0f} |"
+        f"| {shape} | {n:,} | {path.stat().st_size / 1e6:.0f} | {call:.2f} | {reading:.2f} "
+        f"({reading / call:.1f}x) "
+        f"| {process:.2f} | {command:.2f} ({command / process:.1f}x) | {min(peaks):.0f} |"
     )
 
 
@@ -124,8 +123,8 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     model = dina_model()
-    print("| Shape | Examinees | MB | pyarrow, s | read_responses, s | cogdiag score, s | Peak MB |")
-    print("|---|---|---|---|---|---|---|")
+    print("| Shape | Examinees | MB | read_csv call | read_responses | read_csv process | score | Peak MB |")
+    print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as name:
         model.save(Path(name) / "model.json")
         for shape in arguments.shapes:

@@ -71,6 +71,7 @@ REFUSED = {
     "long row": (CLEAN.replace("Bo", "Lee, Bo"), r"7 cells where the table has 6 .*row 4.*quotes"),
     "cut off": (CLEAN[:-5], "row 4"),
     "unclosed quote": ('I1,I2,I3,I4,id\n1,1,1,1,"a\n0,0,0,0,b\n', "never closed"),
+    "ditto marks": (CLEAN.replace("José", '"').replace("Ann", '"'), "never closed.*row 2"),
     "half credit": (CLEAN.replace("0,,1", "0,0.5,1"), r"'I2' holds 0.5 for examinee 'NA' .*row 3"),
     "thousands": (CLEAN.replace("0,,1", '0,"1,000",1'), "holds '1,000'"),
     "spreadsheet error": (CLEAN.replace("0,,1", "0,#N/A,1"), "holds '#N/A'"),

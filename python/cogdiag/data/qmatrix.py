@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from cogdiag._core import MAX_ITEM_SKILLS, MAX_SKILLS
 from cogdiag.arrays import Profiles, frozen
-from cogdiag.data.cells import BLANKS, number, shown, spell, token
+from cogdiag.data.cells import BLANKS, Marks, number, shown, spell, token
 from cogdiag.data.grid import Grid
 from cogdiag.data.names import ITEM_HEADINGS, fold, place_of_heading
 from cogdiag.data.problems import Problem, Problems
@@ -112,8 +112,8 @@ def read_qmatrix(
     _check_size(len(grid), len(places), slack=_MOST_NOTE_COLUMNS)
 
     cells = (grid.cells if label_place is None else grid.cells.iloc[:, places]).to_numpy()
-    codes, values = pd.factorize(cells.ravel())
-    tokens = np.array([*map(token, values.tolist()), ""])[codes].reshape(cells.shape)
+    marks = Marks.of(pd.Series(cells.ravel()))
+    tokens = np.array([*map(token, marks.values)], object)[marks.codes].reshape(cells.shape)
     is_skill = (
         _skill_columns(tokens, [grid.names[place] for place in places])
         if grid.headed
@@ -175,7 +175,7 @@ def _transposed(grid: Grid) -> Grid:
     return Grid(cells, grid.source, indexed=True, notes=(*grid.notes, note))
 
 
-def _skill_columns(tokens: NDArray[np.str_], names: list[str]) -> NDArray[np.bool_]:
+def _skill_columns(tokens: NDArray[Any], names: list[str]) -> NDArray[np.bool_]:
     """All but the columns of remarks, of item numbers and of row totals."""
     kept = []
     for name, column in zip(names, tokens.T.tolist(), strict=True):
@@ -196,7 +196,7 @@ def _needs(
     items: list[str],
     skills: list[str],
     cells: NDArray[Any],
-    tokens: NDArray[np.str_],
+    tokens: NDArray[Any],
     problems: Problems,
 ) -> dict[str, int]:
     """Each item's skills. Faulty rows get stand-ins, so that a check can go on to the responses."""

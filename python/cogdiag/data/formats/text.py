@@ -4,17 +4,19 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from cogdiag.data.cells import ONE_BYTE, spell
+from cogdiag.data.cells import ONE_BYTE, text_bytes
 from cogdiag.data.formats.decoding import read_utf8
 from cogdiag.data.formats.header import HEAD_ROWS, Start, find_start
 from cogdiag.data.grid import Grid, check_width
@@ -61,20 +63,31 @@ def read_delimited(
             "or delete it if it is not data."
         )
         problems.add(Problem(path.name, row.number + first - 1, None, fault, advice))
-    # Arrow lets a quote run to the end of the file, where it would swallow the remaining rows.
-    if (
-        len(columns)
-        and re.search(r"[\r\n]", last := spell(columns[-1][-1].as_py()))
-        and not _ends_in_quote(content)
-    ):
-        fault = f"The quote before {last[:20]!r} is never closed"
-        problems.add(Problem(path.name, int(numbers[-1]), None, fault, "Close it, or remove it."))
+    for row, text in _swallowed_rows(columns, dialect.separator, content):
+        fault = f"The quote before {text[:20]!r} is never closed on its line, so it takes in the next rows"
+        problems.add(Problem(path.name, int(numbers[row]), None, fault, "Close it, or remove it."))
     names = (dialect.first_row + [""] * dialect.width)[: dialect.width] if dialect.start.headed else None
     return Grid.of_text(columns, path.name, names, numbers).below(dialect.start.row)
 
 
-def _ends_in_quote(content: pa.Buffer) -> bool:
-    return bool(content[-1000:].to_pybytes().rstrip().endswith(b'"'))
+def _swallowed_rows(columns: pa.Table, separator: str, content: pa.Buffer) -> Iterator[tuple[int, str]]:
+    """The cells in which a stray quote has run on to the next one, or to the end, which Arrow lets pass."""
+    is_closed = content[-1000:].to_pybytes().rstrip().endswith(b'"')
+    for place, column in enumerate(columns.columns):
+        if column.type == ONE_BYTE or not any(_has_line_break(chunk) for chunk in column.chunks):
+            continue
+        rows = np.flatnonzero(pc.match_substring_regex(column, "[\r\n]."))
+        for row, text in zip(rows.tolist(), column.take(rows).to_pylist(), strict=True):
+            whole_rows = len(re.findall("[\r\n]+.", text + ".")) * (columns.num_columns - 1)
+            is_last = (row + 1, place + 1) == columns.shape
+            if (is_last and not is_closed) or (
+                columns.num_columns > 2 and text.count(separator) == whole_rows
+            ):
+                yield row, text
+
+
+def _has_line_break(text: pa.StringArray) -> bool:
+    return bool(text_bytes(pa.chunked_array([text])).min(initial=255) <= ord("\r"))
 
 
 def _find_dialect(content: pa.Buffer, expected: Collection[str], source: str) -> _Dialect:
