@@ -37,7 +37,7 @@ def test_fit_and_score_give_what_the_functions_give(example, capsys):
     assert f"Deviance {fit.deviance:.2f}" in capsys.readouterr().out
     assert run("score new.json r.csv --out s.csv") == 0
     expected = fit.model.score(example.responses)
-    pd.testing.assert_frame_equal(written().astype(expected.dtypes), expected, check_exact=True)
+    pd.testing.assert_frame_equal(written().astype(expected.dtypes), expected, rtol=0, atol=5.1e-11)
     said = capsys.readouterr()
     assert said.out == ""
     assert "400 examinees" in said.err and "no blanks" in said.err

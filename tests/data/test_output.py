@@ -50,6 +50,16 @@ def test_scores_come_back_from_every_format(name, example, tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == [name]
 
 
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.floats(0, 1) | st.sampled_from([np.nan, 0.99999999996, 0.07, 1e-300]), min_size=1))
+def test_rounded_probabilities_have_ten_decimals_and_other_numbers_all_theirs(tmp_path, probabilities):
+    ids = range(len(probabilities))
+    cd.write_table(table(ids, p=probabilities, other=4 / 3), path := tmp_path / "p.csv", rounded=True)
+    for (_, text, other), exact in zip(rows_of(path)[1:], probabilities, strict=True):
+        assert float(other) == 4 / 3
+        assert text == "" if np.isnan(exact) else len(text) == 12 and abs(float(text) - exact) < 5.1e-11
+
+
 def test_csv_is_marked_as_utf8_when_excel_would_need_it(tmp_path):
     cd.write_table(table(["a"], name=["张伟"]), path := tmp_path / "s.csv")
     assert path.read_bytes() == "\ufeffid,name\na,张伟\n".encode()

@@ -54,7 +54,9 @@ def score(
             responses, q, threads=threads, progress=lambda share: progress(0.6 * share), **reading.keywords
         )
         scores = loaded.score(answers, rule=rule, threshold=thresholds, threads=threads).rename_axis("id")
-        cd.write_table(scores, out, threads=threads, progress=lambda share: progress(0.6 + 0.4 * share))
+        cd.write_table(
+            scores, out, rounded=True, threads=threads, progress=lambda share: progress(0.6 + 0.4 * share)
+        )
     print(
         section(f"Wrote the scores of {len(scores):,} examinees to {out}.", describe(answers)),
         file=sys.stderr,

@@ -112,17 +112,17 @@ def arrow_text(column: "Column | pd.Index[Any]") -> "pa.ChunkedArray | None":
     return None
 
 
-def text_bytes(text: pa.ChunkedArray) -> NDArray[np.uint8]:
+def text_bytes(text: "pa.Array | pa.ChunkedArray") -> NDArray[np.uint8]:
     """The bytes of all the cells, end to end."""
-    pieces = [np.empty(0, np.uint8)]
-    for chunk in text.chunks:
+    pieces = []
+    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
         if len(chunk):
             _, offsets, data = chunk.buffers()
             ends = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)
             pieces.append(
                 np.frombuffer(data or b"", np.uint8)[ends[chunk.offset] : ends[chunk.offset + len(chunk)]]
             )
-    return np.concatenate(pieces)
+    return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.uint8), *pieces])
 
 
 def _single_characters(text: pa.ChunkedArray) -> Marks | None:

@@ -12,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cogdiag.data.cells import spell
-from cogdiag.data.formats import writers
+from cogdiag.data.formats.text_writer import write_delimited
 from cogdiag.data.tables import FilePath, split_sheet
 from cogdiag.errors import DataError
 from cogdiag.resources import thread_count
@@ -73,12 +73,14 @@ def write_table(
     table: pd.DataFrame,
     path: FilePath,
     *,
+    rounded: bool = False,
     threads: int | None = None,
     progress: Callable[[float], object] | None = None,
 ) -> None:
     """Write a table as CSV, TSV, Excel or Parquet, by the path's extension, with its index first.
 
     No text becomes a formula in a spreadsheet, and an index named "id" is kept letter for letter.
+    With `rounded`, text files give probabilities to ten decimals, which is quicker than all their digits.
     """
     suffix, columns = table_format(path), _as_arrow(table)
     report = progress or (lambda share: None)
@@ -89,11 +91,19 @@ def write_table(
             with pa.OSFile(str(scratch), "wb") as file:
                 parquet.write_table(columns, file)
         elif suffix == ".xlsx":
-            writers.write_workbook(columns, scratch, report)
+            from cogdiag.data.formats.excel_writer import write_workbook
+
+            write_workbook(columns, scratch, report)
         else:
             zipped = Path(path).suffix.lower() == ".gz"
-            writers.write_delimited(
-                columns, scratch, _SEPARATORS[suffix], zipped, thread_count(threads), report
+            write_delimited(
+                columns,
+                scratch,
+                _SEPARATORS[suffix],
+                zipped=zipped,
+                rounded=rounded,
+                threads=thread_count(threads),
+                progress=report,
             )
 
 

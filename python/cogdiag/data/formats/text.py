@@ -1,12 +1,10 @@
 """CSV and its kin."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -87,12 +85,12 @@ def _swallowed_rows(columns: pa.Table, separator: str, content: pa.Buffer) -> It
 
 
 def _has_line_break(text: pa.StringArray) -> bool:
-    return bool(text_bytes(pa.chunked_array([text])).min(initial=255) <= ord("\r"))
+    return bool(text_bytes(text).min(initial=255) <= ord("\r"))
 
 
 def _find_dialect(content: pa.Buffer, expected: Collection[str], source: str) -> _Dialect:
-    head = content[: 4 * _BLOCK].to_pybytes().decode(errors="ignore")
-    lines = list(islice(io.StringIO(head, newline=""), HEAD_ROWS))
+    head = content[: 4 * _BLOCK].to_pybytes()
+    lines = [line.decode(errors="ignore") for line in head.splitlines(keepends=True)[:HEAD_ROWS]]
     if not head.strip():
         raise DataError(f"{source} is empty.")
     if "\0" in lines[0]:
