@@ -1,0 +1,1 @@
+"""Levels against profiles, and what to tell each examinee."""
