@@ -1,0 +1,1 @@
+"""Pages for examinees, teachers and reviewers, and the plots in them."""
