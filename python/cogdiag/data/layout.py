@@ -1,7 +1,7 @@
 """Where the responses stand in a table, and the one arrangement that all the shapes are brought to."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,7 +46,7 @@ class Layout:
         pair = () if isinstance(self.long, bool) else self.long
         return [name for name in (self.id, self.form, self.answers, *pair, *self.carry) if name]
 
-    def id_place(self, grid: Grid, taken: Sequence[int]) -> int | None:
+    def id_place(self, grid: Grid, taken: Set[int]) -> int | None:
         """The column that the user names; or in a file, one headed id or the like, or else the first."""
         if self.id is not None or grid.indexed:
             return grid.place(self.id) if self.id else None
@@ -142,7 +142,7 @@ def _refuse_repeats(grid: Grid, ids: "pd.Index[Any]", label: str, problems: Prob
 
 
 def label_of(ids: "pd.Index[Any]", examinee: int) -> object:
-    return ids[[examinee]].tolist()[0]
+    return ids[examinee : examinee + 1].tolist()[0]
 
 
 def forms_of(column: Column, key: Key) -> Rows:

@@ -203,6 +203,9 @@ class _Packer:
         marks = self._marks(item)
         kinds = self._states(item, marks)[0] >> 2
         examinees = np.flatnonzero(kinds >= Kind.STRAY)
+        if problems.is_full:
+            problems.count += len(examinees)
+            return
         rows = self.arranged.rows(item, examinees)
         causes, distinct = pd.factorize(marks.codes[examinees].astype(np.intp) << 4 | kinds[examinees])
         for cause, code in enumerate(distinct[:_MOST_VALUES_TOLD].tolist()):

@@ -34,6 +34,10 @@ class Problems:
     listed: list[Problem] = field(default_factory=list)
     count: int = 0
 
+    @property
+    def is_full(self) -> bool:
+        return len(self.listed) >= MOST_LISTED + 1000
+
     def add(self, problem: Problem) -> None:
         if not self.gather:
             raise DataError(f"{problem.located} {problem.advice}".strip())
@@ -44,7 +48,8 @@ class Problems:
         self, grid: "Grid", rows: Rows, column: object, fault: Callable[[int], str], advice: str
     ) -> None:
         """One kind of fault on several rows of a grid. `fault` words it for the nth of them."""
-        room = max(MOST_LISTED - len(self.listed), _ALWAYS_LISTED)
+        # A few of each kind go past the limit, so that a flood of one fault hides no other.
+        room = 0 if self.is_full else max(MOST_LISTED - len(self.listed), _ALWAYS_LISTED)
         for nth, row in enumerate(rows[:room]):
             self.add(Problem(grid.source, grid.row_number(row), str(column), fault(nth), advice))
         self.count += len(rows[room:])

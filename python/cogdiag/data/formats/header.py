@@ -20,7 +20,9 @@ def find_start(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Star
     """The row with most of the expected names, which are folded; or else the first that is no title."""
     first = _first_full_row(rows)
     # A number proves nothing, since the rows of data are full of them.
-    matches = [sum(number(name) is None for name in set(map(fold, row)) if name in expected) for row in rows]
+    matches = [
+        sum(number(name) is None for name in set(map(fold, set(row))) if name in expected) for row in rows
+    ]
     if (most := max(matches, default=0)) and most > 2 * matches[first]:
         best = matches.index(most)
         # In long data, every row holds one item's name.

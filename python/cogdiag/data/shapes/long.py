@@ -115,7 +115,7 @@ def _places(grid: Grid, layout: Layout, raw: bool) -> tuple[int, int, int]:
     else:
         item, score = map(grid.place, layout.long)
     who = layout.id_place(
-        replace(grid, indexed=False), [place for place in (item, score) if place is not None]
+        replace(grid, indexed=False), {place for place in (item, score) if place is not None}
     )
     if who is not None and item is not None and score is not None:
         return who, item, score

@@ -24,7 +24,7 @@ def arrange(
 ) -> Arranged:
     """`fixed` tells that the strings were cut from fixed positions, so that their leading spaces are sure."""
     place = grid.place(layout.answers or "answers")
-    id_place = layout.id_place(grid, [place])
+    id_place = layout.id_place(grid, {place})
     grid, ids = one_row_each(grid, id_place, problems)
     text = arrow_text(column := grid.columns[place])
     text = (

@@ -24,7 +24,7 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, problems: Problems) -> Arran
             grid = grid.noting("Items were matched to the Q-matrix by position, for want of names.")
     _refuse_absent_and_repeated(grid, q, items, found, problems)
     places = [places[0] if places else None for places in found]
-    id_place = layout.id_place(grid, [place for places in found for place in places])
+    id_place = layout.id_place(grid, {place for places in found for place in places})
     grid, ids = one_row_each(grid, id_place, problems)
     absent = Marks(np.zeros(len(grid), np.uint8), [NO_ROW])
     columns = [absent if place is None else grid.columns[place] for place in places]
@@ -34,7 +34,11 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, problems: Problems) -> Arran
 def _by_position(grid: Grid, q: QMatrix, layout: Layout) -> list[int]:
     others = {*map(grid.place, layout.names), place_of_heading(ID_HEADINGS, grid.names)}
     places = [place for place in range(len(grid.names)) if place not in others]
-    if len(places) == len(q.items) + 1 and not grid.indexed and layout.id_place(grid, ()) == 0 == places[0]:
+    if (
+        len(places) == len(q.items) + 1
+        and not grid.indexed
+        and layout.id_place(grid, set()) == 0 == places[0]
+    ):
         return places[1:]
     if len(places) != len(q.items):
         nameless = (
