@@ -136,6 +136,20 @@ def test_a_repeated_id_in_a_frame_is_named(read):
         read(frame(a=[1, 0, 1, 1], b=[1, 0, 1, 1]).iloc[[1, 0, 1]])
 
 
+@given(
+    st.lists(
+        st.sampled_from(["", "a", "é", "x" * 8, "x" * 70]).flatmap(
+            lambda stem: st.text("ab ", max_size=2).map(stem.__add__)
+        ),
+        min_size=1,
+        max_size=6,
+    )
+)
+def test_ids_are_refused_just_when_they_repeat(ids):
+    responses = pd.DataFrame({"I1": 1}, pd.Index(ids, dtype="string[pyarrow]"))
+    assert cd.check(responses, [[1]]).n_problems == len(ids) - len(set(ids))
+
+
 def test_the_column_of_ids_can_be_named_or_done_without(save, read):
     path = save("class,code,I1,I2,I3,I4\n4b,x,1,0,1,1\n4b,y,0,0,1,1\n")
     with pytest.raises(cd.DataError, match=r"'4b' stands on row 2.*--id"):

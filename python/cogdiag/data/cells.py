@@ -71,9 +71,8 @@ class Marks:
 
     @classmethod
     def of(cls, column: Column) -> "Marks":
-        if column.dtype == pd.ArrowDtype(ONE_BYTE) and len(column):
-            chunks = _chunks(column).fill_null(b" ").chunks
-            return cls.of_characters(np.concatenate([chunk.view(pa.uint8()) for chunk in chunks]))
+        if is_one_byte(column):
+            return cls.of_characters(_bytes_of(column))
         if (text := arrow_text(column)) is not None and (marks := _single_characters(text)):
             return marks
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column):
@@ -99,6 +98,16 @@ class Marks:
 def _chunks(column: "Column | pd.Index[Any]") -> pa.ChunkedArray:
     held = pa.array(column.array)
     return held if isinstance(held, pa.ChunkedArray) else pa.chunked_array([held])
+
+
+def is_one_byte(column: Column) -> bool:
+    return isinstance(column.dtype, pd.ArrowDtype) and column.dtype.pyarrow_dtype == ONE_BYTE
+
+
+def _bytes_of(column: Column) -> NDArray[np.uint8]:
+    """A column of single bytes, with a space for an empty cell."""
+    chunks = _chunks(column).fill_null(b" ").chunks
+    return np.concatenate([np.empty(0, np.uint8), *(chunk.view(pa.uint8()) for chunk in chunks)])
 
 
 def arrow_text(column: "Column | pd.Index[Any]") -> "pa.ChunkedArray | None":
@@ -139,6 +148,8 @@ def _single_characters(text: pa.ChunkedArray) -> Marks | None:
 
 
 def is_empty(column: Column) -> NDArray[np.bool_]:
+    if is_one_byte(column):
+        return _bytes_of(column) <= ord(" ")
     if (text := arrow_text(column)) is not None:
         empty = pc.or_(pc.equal(pc.binary_length(text), 0), pc.utf8_is_space(text))
         return np.asarray(empty.fill_null(True))

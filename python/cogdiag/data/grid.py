@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cogdiag.data.cells import Column, Rows, is_empty, number, spell, tidy
+from cogdiag.data.cells import Column, Rows, is_empty, is_one_byte, number, spell, tidy
 from cogdiag.data.names import fold, places_of
 from cogdiag.errors import DataError, listing, suggestion
 
@@ -149,8 +149,9 @@ class Grid:
     def _find_empty_rows(self) -> Rows:
         if not self.columns:
             return np.arange(len(self))
-        rows = np.flatnonzero(is_empty(self.columns[0]))
-        for column in self.columns[1:]:
+        quickest = max(self.columns, key=is_one_byte)
+        rows = np.flatnonzero(is_empty(quickest))
+        for column in self.columns:
             if len(rows):
                 rows = rows[is_empty(column.iloc[rows])]
         return rows

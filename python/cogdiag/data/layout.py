@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from cogdiag.data.cells import Column, Marks, Rows, arrow_text, spell, tidy
+from cogdiag.data.cells import Column, Marks, Rows, arrow_text, spell, text_bytes, tidy
 from cogdiag.data.coding import as_list
 from cogdiag.data.grid import Grid
 from cogdiag.data.key import Key
@@ -17,6 +17,9 @@ from cogdiag.data.key_entries import form_name
 from cogdiag.data.names import FORM_HEADINGS, ID_HEADINGS, option, place_of_heading
 from cogdiag.data.problems import Problems
 from cogdiag.errors import DataError, listing
+
+_MOST_WORDS_DIGESTED = 8
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 NO_ROW = Ellipsis
 """Stands among a column's values for a cell that the table does not have."""
@@ -109,7 +112,7 @@ def one_row_each(grid: Grid, id_place: int | None, problems: Problems) -> tuple[
             f"There are no ids in {grid.source}, so examinees are numbered from 1."
         )
         return grid, pd.RangeIndex(1, len(grid) + 1, name="id")
-    if not _all_differ(ids):
+    if not _surely_differ(ids):
         _refuse_repeats(grid, ids, label, problems)
     return grid, ids
 
@@ -119,11 +122,19 @@ def refuse_empty_ids(grid: Grid, rows: Rows, label: str, problems: Problems) -> 
     problems.add_rows(grid, rows, label, lambda nth: f"There is no id in {label!r}", advice)
 
 
-def _all_differ(ids: "pd.Index[Any]") -> bool:
+def _surely_differ(ids: "pd.Index[Any]") -> bool:
+    """For text, by sorting digests, which is many times quicker than a hash table of a million strings."""
     if isinstance(ids, pd.MultiIndex | pd.RangeIndex) or (text := arrow_text(ids)) is None or len(ids) < 2:
         return ids.is_unique
-    # pandas would first turn every id into a Python object.
-    return bool(pc.all(pc.less(text[:-1], text[1:])).as_py() or len(pc.unique(text)) == len(text))
+    n_words = ((pc.max(pc.binary_length(text)).as_py() or 1) + 7) // 8
+    if text.null_count or n_words > _MOST_WORDS_DIGESTED:
+        return False
+    words = np.frombuffer(text_bytes(pc.ascii_rpad(text, 8 * n_words)).tobytes(), np.uint64)
+    digests = np.zeros(len(ids), np.uint64)
+    for word in words.reshape(len(ids), n_words).T:
+        digests = (digests ^ digests >> np.uint64(29)) * _SCRAMBLE + word
+    digests.sort()
+    return bool((digests[1:] != digests[:-1]).all())
 
 
 def _refuse_repeats(grid: Grid, ids: "pd.Index[Any]", label: str, problems: Problems) -> None:

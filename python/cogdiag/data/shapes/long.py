@@ -135,8 +135,11 @@ def _factorize(column: Column) -> tuple[_Codes, "pd.Index[Any]"]:
     else:
         codes, labels = pd.factorize(column, use_na_sentinel=False)
         distinct = pd.Series(labels)
-    merged, labels = pd.factorize(tidy(distinct))
-    return codes if len(labels) == len(distinct) else merged.astype(np.int32)[codes], pd.Index(labels)
+    tidied = tidy(distinct)
+    if not tidied.hasnans and tidied.equals(distinct.astype(tidied.dtype)):
+        return codes, pd.Index(tidied)
+    merged, labels = pd.factorize(tidied)
+    return merged.astype(np.int32)[codes], pd.Index(labels)
 
 
 def _match_items(grid: Grid, q: QMatrix, names: list[str], problems: Problems) -> tuple[Grid, Rows]:
