@@ -5,9 +5,11 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include <optional>
 #include <span>
 #include <string_view>
 
+#include "core/require.hpp"
 #include "core/responses.hpp"
 #include "core/scorer.hpp"
 #include "core/team.hpp"
@@ -20,10 +22,7 @@ using namespace py::literals;
 template <typename T>
 using Array = py::array_t<T, py::array::c_style>;
 using Planes = py::array_t<uint8_t, 0>;
-
-inline void require(bool condition, const char* message) {
-    if (!condition) throw py::value_error(message);
-}
+using Weights = std::optional<Array<double>>;
 
 template <typename T>
 std::vector<T> to_vector(const Array<T>& array) {
@@ -37,6 +36,10 @@ Array<T> to_array(const std::vector<T>& values) {
     return Array<T>(static_cast<py::ssize_t>(values.size()), values.data());
 }
 
+inline Array<double> to_matrix(const std::vector<double>& values, size_t row_length) {
+    return Array<double>({row_length == 0 ? 0 : values.size() / row_length, row_length}, values.data());
+}
+
 // The place of a name in a list.
 template <typename Enum>
 Enum parse(std::string_view name, std::initializer_list<std::string_view> names) {
@@ -45,18 +48,32 @@ Enum parse(std::string_view name, std::initializer_list<std::string_view> names)
     return static_cast<Enum>(found - names.begin());
 }
 
-inline Responses view(const Planes& planes, size_t n_items) {
+inline Responses view(const Planes& planes, size_t n_items, const Weights& weights = {}) {
     require(planes.ndim() == 2 && static_cast<size_t>(planes.shape(0)) == count_planes(n_items) &&
                 planes.strides(0) >= 0 && (planes.strides(1) == 1 || planes.shape(1) <= 1),
             "expected packed responses, with a row per four items");
-    return {planes.data(), static_cast<size_t>(planes.strides(0)), static_cast<size_t>(planes.shape(1)),
-            n_items};
+    const auto n_rows = static_cast<size_t>(planes.shape(1));
+    require(!weights || (static_cast<size_t>(weights->size()) == n_rows &&
+                         reinterpret_cast<uintptr_t>(weights->data()) % alignof(double) == 0 &&
+                         are_counts({weights->data(), n_rows})),
+            "expected a weight per examinee");
+    return {planes.data(), static_cast<size_t>(planes.strides(0)), n_rows, n_items,
+            weights ? weights->data() : nullptr};
 }
 
 inline Decision checked_decision(const Scorer& scorer, std::string_view rule,
                                  std::span<const double> thresholds) {
     require(thresholds.size() == scorer.structure().n_skills(), "expected a threshold per skill");
     return {parse<Rule>(rule, {"eap", "map", "mle"}), thresholds};
+}
+
+// A class whose objects come from its static methods alone: __new__ would give one that was never
+// constructed.
+template <typename T>
+py::classh<T> sealed(py::module_& module, const char* name) {
+    return {module, name, py::is_final(), py::custom_type_setup([](PyHeapTypeObject* heap) {
+                heap->ht_type.tp_flags |= Py_TPFLAGS_DISALLOW_INSTANTIATION;
+            })};
 }
 
 // Runs work(team) without the GIL. Ctrl-C, or an exception from `tick`, cancels it.
@@ -72,6 +89,7 @@ auto unlocked(int threads, Work work, const std::function<void()>& tick = [] {})
 }
 
 void bind_responses(py::module_& module);
+void bind_structure(py::module_& module);
 void bind_calibration(py::module_& module);
 void bind_scoring(py::module_& module);
 

@@ -25,8 +25,8 @@ void add_scaled(std::vector<double>& to, double scale, const std::vector<double>
 }
 
 double first_barrier(const Structure& structure, const Source& source) {
-    return std::min(
-        0.3, 0.02 * static_cast<double>(source.n_rows()) / static_cast<double>(structure.classes().size()));
+    return std::min(0.3, 0.02 * static_cast<double>(source.n_rows()) /
+                             static_cast<double>(structure.size() - structure.class_offset()));
 }
 
 }  // namespace
@@ -48,6 +48,10 @@ Ascent::Point Ascent::visit(Parameters parameters, Team& team) {
     roots.resize(padded(roots.size()), 1.0);
     kernels().logarithm(roots.data(), roots.data(), roots.size());
     const double penalty = -2 * std::reduce(roots.begin(), roots.end());
+    for (size_t i = 0; i < structure_->prior().size(); ++i) {
+        expectation.counts[i] += structure_->prior()[i];
+        expectation.log_likelihood += structure_->prior()[i] * roots[i];
+    }
     roots.resize(parameters.probabilities.size());
     std::ranges::transform(parameters.probabilities, roots.begin(), [](double p) { return std::sqrt(p); });
     return {std::move(parameters), std::move(expectation.counts), -2 * expectation.log_likelihood, penalty,
@@ -61,13 +65,16 @@ void Ascent::take_em_step() {
     residual_.resize(weights_.size());
     for (size_t i = 0; i < residual_.size(); ++i)
         residual_[i] = std::sqrt(after_em_.probabilities[i]) - here_.roots[i];
-    for (size_t j = 0; j < structure_->items().size(); ++j) {
-        double* wrong = &weights_[structure_->offset(j)];
-        const size_t n = structure_->items()[j].n_cells();
+    for (size_t b = 0; b < structure_->blocks().size(); ++b) {
+        double* wrong = &weights_[structure_->offset(b)];
+        const size_t n = structure_->blocks()[b].n_cells();
         for (size_t c = 0; c < n; ++c) wrong[c] = wrong[n + c] = wrong[c] + wrong[n + c];
     }
-    const auto classes = std::span(weights_).subspan(structure_->class_offset());
-    std::ranges::fill(classes, std::reduce(classes.begin(), classes.end()));
+    for (size_t group = 0; group < structure_->n_groups(); ++group) {
+        const auto classes =
+            std::span(weights_).subspan(structure_->class_offset(group), structure_->classes().size());
+        std::ranges::fill(classes, std::reduce(classes.begin(), classes.end()));
+    }
 }
 
 double Ascent::inner(const Vector& a, const Vector& b) const {

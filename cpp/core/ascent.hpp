@@ -26,6 +26,7 @@ class Ascent {
     void step(Team& team);
 
     [[nodiscard]] const std::vector<double>& probabilities() const { return here_.parameters.probabilities; }
+    // With a prior, this includes its penalty.
     [[nodiscard]] double deviance() const { return here_.deviance; }
     // An estimate of how far the deviance has still to fall.
     [[nodiscard]] double remaining() const;

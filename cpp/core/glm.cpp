@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "core/linear.hpp"
+
 namespace cogdiag {
 namespace {
 
@@ -17,25 +19,9 @@ constexpr double kPseudoCount = 1e-13;  // Keeps the likelihood strictly concave
 constexpr double kNegligibleGain = 1e-17;
 constexpr double kNegligiblePull = 1e-10;
 
-double dot(const double* a, const double* b, size_t n) { return std::inner_product(a, a + n, b, 0.0); }
-
 double invert_link(Link link, double eta) {
     if (link == Link::kIdentity) return eta;
     return link == Link::kLog ? std::exp(eta) : 1 / (1 + std::exp(-eta));
-}
-
-// Solves a x = b in place, for a positive definite a of which the lower triangle is given.
-void solve_positive(double* a, double* b, size_t n) {
-    for (size_t i = 0; i < n; ++i) {
-        double* row = a + i * n;
-        for (size_t j = 0; j < i; ++j) row[j] = (row[j] - dot(row, a + j * n, j)) / a[j * n + j];
-        row[i] = std::sqrt(std::max(row[i] - dot(row, row, i), 1e-14 * row[i]));
-        b[i] = (b[i] - dot(row, b, i)) / row[i];
-    }
-    for (size_t i = n; i-- > 0;) {
-        b[i] /= a[i * n + i];
-        for (size_t j = 0; j < i; ++j) b[j] -= a[i * n + j] * b[i];
-    }
 }
 
 class Solver {
@@ -166,7 +152,7 @@ class Solver {
         for (size_t j = 0; j < n_; ++j) beta_[j] += length * step_[j];
         for (size_t c = 0; c < cells_; ++c) eta_[c] += length * change_[c];
         if (blocker == glm_.limits.size()) return;
-        active_.push_back(blocker);
+        if (active_.size() < n_) active_.push_back(blocker);
         factor_active();
     }
 
@@ -211,10 +197,6 @@ double apply_link(Link link, double probability) {
 
 void fit_glm(const Glm& glm, std::span<const double> right, std::span<const double> wrong,
              std::vector<double>& coefficients, std::span<double> probabilities) {
-    if (coefficients.empty()) {
-        coefficients.resize(glm.design.size() / probabilities.size());
-        coefficients[0] = apply_link(glm.link, 0.5);
-    }
     Solver(glm, right, wrong, coefficients, probabilities).solve();
 }
 

@@ -4,12 +4,12 @@
 #include <span>
 #include <vector>
 
-#include "core/item.hpp"
+#include "core/block.hpp"
 
 namespace cogdiag {
 
 struct Glm {
-    std::span<const double> design;       // A row per cell; the first column is ones.
+    std::span<const double> design;       // A row per cell.
     std::span<const double> constraints;  // Rows a, with a * coefficients >= limit.
     std::span<const double> limits;
     Link link;
@@ -17,7 +17,7 @@ struct Glm {
 
 double apply_link(Link link, double probability);
 
-// Maximises the likelihood from feasible `coefficients`, or from a flat curve if there are none yet.
+// Maximises the likelihood from feasible `coefficients`.
 void fit_glm(const Glm& glm, std::span<const double> right, std::span<const double> wrong,
              std::vector<double>& coefficients, std::span<double> probabilities);
 

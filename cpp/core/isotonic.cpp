@@ -9,6 +9,9 @@
 namespace cogdiag {
 namespace {
 
+// Added to every count, so that a cell with no examinees has a rate too.
+constexpr double kTrace = 1e-100;
+
 class Partition {
   public:
     Partition(std::span<const double> right, std::span<const double> wrong, std::span<double> rates)
@@ -35,13 +38,12 @@ class Partition {
 
         const auto is_upper = [&](size_t cell) { return reached_[cell] != kUnreached; };
         const auto n_upper =
-            static_cast<size_t>(std::partition(block.begin(), block.end(), is_upper) - block.begin());
+            static_cast<size_t>(std::ranges::partition(block, is_upper).begin() - block.begin());
         if (n_upper == 0 || n_upper == block.size()) {
             for (const size_t cell : block) rates_[cell] = mean;
             return;
         }
-        const auto upper_end =
-            std::partition(arcs.begin(), arcs.end(), [&](Order arc) { return is_upper(arc.low); });
+        const auto upper_end = std::ranges::partition(arcs, is_upper, &Order::low).begin();
         const auto lower_end =
             std::partition(upper_end, arcs.end(), [&](Order arc) { return !is_upper(arc.high); });
         solve(block.first(n_upper), {arcs.begin(), upper_end}, mean, ceiling);

@@ -3,12 +3,9 @@
 
 #include <span>
 
-#include "core/item.hpp"
+#include "core/block.hpp"
 
 namespace cogdiag {
-
-// Added to every count, so that a cell with no examinees has a rate too.
-inline constexpr double kTrace = 1e-100;
 
 void isotonic_rates(std::span<const double> right, std::span<const double> wrong,
                     std::span<const Order> order, std::span<double> rates);

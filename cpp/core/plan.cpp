@@ -23,9 +23,11 @@ struct Draft {
 
 class Planner {
   public:
-    Planner(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows, Plan& plan)
+    Planner(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows,
+            Plan& plan)
         : structure_(structure),
           radix_(radix.begin(), radix.end()),
+          group_(group),
           plan_(plan),
           n_tiles_(divide_up(structure.classes().size(), plan.tile)) {
         radix_.push_back(1);
@@ -54,7 +56,7 @@ class Planner {
 
     [[nodiscard]] Profile skills_of(size_t factor) const {
         const Profile all = (Profile{1} << structure_.n_skills()) - 1;
-        return (is_item(factor) ? structure_.items()[factor].skills() : all) & tile_skills_;
+        return (is_item(factor) ? structure_.items()[factor].skills : all) & tile_skills_;
     }
 
     [[nodiscard]] size_t count_tiles(Profile skills) const {
@@ -114,7 +116,7 @@ class Planner {
 
     // The cheaper of one product of tables, and a split on the skill that the fewest factors need.
     [[nodiscard]] Draft design(std::vector<size_t> factors) const {
-        std::ranges::stable_sort(factors, {}, [&](size_t f) { return skills_of(f); });
+        std::ranges::sort(factors, {}, [&](size_t f) { return std::pair(skills_of(f), f); });
         size_t rows = leaf_rows_;
         const size_t n_leaves = pack(factors, rows).size();
         while (rows > 4 && pack(factors, rows / 2).size() == n_leaves) rows /= 2;
@@ -140,16 +142,16 @@ class Planner {
     // A factor's cell in each column of some tiles. Padding gets the cell one past the last.
     [[nodiscard]] Factor place(size_t f, std::span<const uint32_t> tiles) const {
         const auto& classes = structure_.classes();
-        Factor factor{f,
-                      radix_[f],
-                      structure_.offset(f),
-                      is_item(f) ? structure_.items()[f].n_cells() : classes.size(),
-                      {}};
+        const Item* item = is_item(f) ? &structure_.items()[f] : nullptr;
+        Factor factor =
+            item != nullptr
+                ? Factor{f, radix_[f], structure_.offset(item->block), structure_.n_cells(*item), {}}
+                : Factor{f, 1, structure_.class_offset(group_), classes.size(), {}};
         factor.cells.reserve(tiles.size() * plan_.tile);
         for (const size_t tile : tiles) {
             for (size_t c = tile * plan_.tile; c < (tile + 1) * plan_.tile; ++c) {
                 const size_t cell = c >= classes.size() ? factor.n_cells
-                                    : is_item(f)        ? structure_.items()[f].cell(classes[c])
+                                    : item != nullptr   ? item->cell(classes[c])
                                                         : c;
                 factor.cells.push_back(static_cast<uint32_t>(cell));
             }
@@ -204,6 +206,7 @@ class Planner {
 
     const Structure& structure_;
     std::vector<uint8_t> radix_;
+    size_t group_;
     Plan& plan_;
     size_t n_tiles_;
     size_t leaf_rows_;
@@ -213,9 +216,9 @@ class Planner {
 
 }  // namespace
 
-Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows)
+Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows)
     : tile(std::clamp(std::bit_ceil(structure.classes().size()), kLanes, kMaxTile)) {
-    Planner(structure, radix, n_rows, *this).plan();
+    Planner(structure, radix, group, n_rows, *this).plan();
 }
 
 std::vector<uint8_t> Plan::encode(Responses responses) const {

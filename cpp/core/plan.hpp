@@ -39,8 +39,8 @@ struct Node {
 };
 
 struct Plan {
-    // `radix` is per item, with 0 for those left out. The tables are to serve `n_rows` examinees.
-    Plan(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows);
+    // `radix` is per item, with 0 for those left out. The tables are to serve `n_rows` of a group.
+    Plan(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows);
 
     // Each examinee's row in each leaf, leaf by leaf.
     [[nodiscard]] std::vector<uint8_t> encode(Responses responses) const;

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <compare>
 #include <optional>
 
 namespace cogdiag {
 
 void Race::enter(size_t n, const std::function<Ascent(size_t)>& make) {
     std::vector<std::optional<Runner>> entrants(n);
-    team_.run(n, [&](size_t i) { entrants[i] = Runner{make(i)}; });
+    team_.run(n, [&](size_t i) { entrants[i] = Runner{make(i), starts_ + i}; });
     for (auto& entrant : entrants) {
         if (entrant) runners_.push_back(std::move(*entrant));
     }
@@ -45,7 +46,10 @@ void Race::run(RaceRules rules, const std::function<void(double)>& report) {
 void Race::thin(RaceRules rules) {
     // A runner is kept if this many rounds at its pace would catch the leader.
     constexpr double kHope = 10;
-    std::ranges::stable_sort(runners_, {}, [](const Runner& runner) { return runner.ascent.deviance(); });
+    std::ranges::sort(runners_, [](const Runner& a, const Runner& b) {
+        const auto order = std::strong_order(a.ascent.deviance(), b.ascent.deviance());
+        return order != 0 ? order < 0 : a.number < b.number;
+    });
     const double best = leader().deviance();
     std::vector<Runner> kept;
     for (Runner& runner : runners_) {

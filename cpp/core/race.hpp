@@ -36,6 +36,7 @@ class Race {
   private:
     struct Runner {
         Ascent ascent;
+        size_t number;
         size_t starts = 1;  // Itself, and those that have merged into it.
         double pace = 0;    // The fall in deviance over its last round; 0 once it has arrived.
     };

@@ -61,14 +61,18 @@ constexpr uint8_t count_even_bits(uint8_t byte) {
 
 }  // namespace
 
-Responses gather(Responses responses, std::span<const size_t> rows, std::vector<uint8_t>& storage) {
-    storage.resize(responses.n_planes() * rows.size());
-    uint8_t* to = storage.data();
+Responses gather(Responses responses, std::span<const size_t> rows, Storage& storage) {
+    storage.planes.resize(responses.n_planes() * rows.size());
+    uint8_t* to = storage.planes.data();
     for (size_t p = 0; p < responses.n_planes(); ++p) {
         const uint8_t* from = responses.plane(p);
         for (const size_t row : rows) *to++ = from[row];
     }
-    return {storage.data(), rows.size(), rows.size(), responses.n_items};
+    if (responses.weights != nullptr) {
+        for (const size_t row : rows) storage.weights.push_back(responses.weights[row]);
+    }
+    return {storage.planes.data(), rows.size(), rows.size(), responses.n_items,
+            storage.weights.empty() ? nullptr : storage.weights.data()};
 }
 
 void count_answers(Responses responses, int32_t* answered, int32_t* right) {

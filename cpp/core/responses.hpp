@@ -30,17 +30,27 @@ struct Responses {
     size_t plane_step;
     size_t n_rows;
     size_t n_items;
+    const double* weights = nullptr;
 
+    [[nodiscard]] double weight(size_t row) const { return weights == nullptr ? 1 : weights[row]; }
+    [[nodiscard]] uint8_t answer(size_t row, size_t item) const {
+        return answer_in(plane_of(item)[row], item);
+    }
     [[nodiscard]] size_t n_planes() const { return count_planes(n_items); }
     [[nodiscard]] const uint8_t* plane(size_t p) const { return data + p * plane_step; }
     [[nodiscard]] const uint8_t* plane_of(size_t item) const { return plane(item / kItemsPerPlane); }
     [[nodiscard]] Responses rows(size_t first, size_t n) const {
-        return {data + first, plane_step, n, n_items};
+        return {data + first, plane_step, n, n_items, weights == nullptr ? nullptr : weights + first};
     }
 };
 
+struct Storage {
+    std::vector<uint8_t> planes;
+    std::vector<double> weights;
+};
+
 // Copies some rows into `storage`.
-Responses gather(Responses responses, std::span<const size_t> rows, std::vector<uint8_t>& storage);
+Responses gather(Responses responses, std::span<const size_t> rows, Storage& storage);
 
 // Counts each examinee's given and right answers.
 void count_answers(Responses responses, int32_t* answered, int32_t* right);

@@ -14,61 +14,71 @@ namespace {
 // Each chunk builds its own tables, so it must be long enough to pay for them; there must also be enough
 // chunks to share out. Neither may depend on the number of threads.
 size_t rows_per_chunk(size_t n_rows, size_t n_classes) {
-    const double paying = 36000 / std::sqrt(static_cast<double>(n_classes));
-    return std::max(
-        {size_t{32}, static_cast<size_t>(paying), std::min(n_rows / 128, 4 * static_cast<size_t>(paying))});
+    const auto paying = static_cast<size_t>(36000 / std::sqrt(static_cast<double>(n_classes)));
+    return std::clamp(n_rows / 128, paying, 4 * paying);
 }
 
 }  // namespace
 
-Sample::Sample(const Structure& structure, Responses responses, Team& team, std::vector<uint8_t> storage)
-    : structure_(structure), storage_(std::move(storage)), responses_(responses) {
-    std::vector<Form> forms = find_forms(responses, team);
-    // Those who answered nothing would only hold the proportions back.
-    std::erase_if(forms, [](const Form& form) { return std::ranges::max(form.radix) == 0; });
-    const size_t most_rows = rows_per_chunk(responses.n_rows, structure.classes().size());
-    plans_.resize(forms.size());
-    team.run(forms.size(), [&](size_t f) {
-        plans_[f] = std::make_unique<Plan>(structure, forms[f].radix, std::min(most_rows, forms[f].n_rows));
-    });
-
-    std::vector<std::pair<size_t, size_t>> ranges;
-    for (size_t f = 0; f < forms.size(); ++f) {
-        const size_t n = divide_up(forms[f].n_rows, most_rows);
-        for (size_t c = 0; c < n; ++c) {
-            chunks_.push_back({f, {}});
-            ranges.emplace_back(forms[f].n_rows * c / n, forms[f].n_rows * (c + 1) / n);
-        }
+Sample::Sample(const Structure& structure, std::vector<Part> parts, Team& team, std::vector<Storage> storage)
+    : structure_(structure), storage_(std::move(storage)), parts_(std::move(parts)) {
+    for (const Part& part : parts_) n_rows_ += part.responses.n_rows;
+    for (const Part& part : parts_) add_chunks(part, team);
+    for (const Chunk& chunk : chunks_) {
+        const size_t n = chunk.codes.size() / chunk.plan->n_leaves;
+        cost_ += static_cast<double>(n * chunk.plan->cost + 2 * chunk.plan->table_size);
     }
-    team.run(chunks_.size(), [&](size_t c) {
-        const auto [first, end] = ranges[c];
-        const std::span rows(forms[chunks_[c].form].rows);
-        std::vector<uint8_t> gathered;
-        chunks_[c].codes = plans_[chunks_[c].form]->encode(
-            rows.empty() ? responses.rows(first, end - first)
-                         : gather(responses, rows.subspan(first, end - first), gathered));
-    });
 }
 
-double Sample::cost() const {
-    size_t cost = 0;
-    for (const Chunk& chunk : chunks_) {
-        const Plan& plan = *plans_[chunk.form];
-        cost += chunk.codes.size() / plan.n_leaves * plan.cost + 2 * plan.table_size;
+void Sample::add_chunks(const Part& part, Team& team) {
+    std::vector<Form> forms = find_forms(part.responses, team);
+    // Those who answered nothing would only hold the proportions back.
+    std::erase_if(forms, [](const Form& form) { return std::ranges::max(form.radix) == 0; });
+    const size_t most_rows = rows_per_chunk(n_rows_, structure_.classes().size());
+    const size_t first_plan = plans_.size();
+    plans_.resize(first_plan + forms.size());
+    team.run(forms.size(), [&](size_t f) {
+        plans_[first_plan + f] = std::make_unique<Plan>(structure_, forms[f].radix, part.group,
+                                                        std::min(most_rows, forms[f].n_rows));
+    });
+
+    struct Range {
+        size_t form;
+        size_t first;
+        size_t end;
+    };
+    std::vector<Range> ranges;
+    for (size_t f = 0; f < forms.size(); ++f) {
+        const size_t n = divide_up(forms[f].n_rows, most_rows);
+        for (size_t c = 0; c < n; ++c)
+            ranges.push_back({f, forms[f].n_rows * c / n, forms[f].n_rows * (c + 1) / n});
     }
-    return static_cast<double>(cost);
+    const size_t first_chunk = chunks_.size();
+    chunks_.resize(first_chunk + ranges.size());
+    team.run(ranges.size(), [&](size_t c) {
+        const auto [form, first, end] = ranges[c];
+        const std::span rows(forms[form].rows);
+        Storage gathered;
+        const Responses responses = rows.empty()
+                                        ? part.responses.rows(first, end - first)
+                                        : gather(part.responses, rows.subspan(first, end - first), gathered);
+        Chunk& chunk = chunks_[first_chunk + c];
+        chunk.plan = plans_[first_plan + form].get();
+        chunk.codes = chunk.plan->encode(responses);
+        if (responses.weights != nullptr)
+            chunk.weights.assign(responses.weights, responses.weights + responses.n_rows);
+    });
 }
 
 Expectation Sample::expect(std::span<const double> probabilities, Team& team) const {
     std::vector<double> sums =
         team.sum(chunks_.size(), structure_.size() + 1, [&](size_t c, std::span<double> sum) {
-            const Tables tables(*plans_[chunks_[c].form], probabilities);
-            Sweep sweep(tables, chunks_[c].codes, true);
-            while (sweep.next()) {
-                const Posteriors& block = sweep.block();
-                sum.back() += std::reduce(block.log_likelihoods, block.log_likelihoods + block.n_rows);
-                sweep.count();
-            }
+            const Chunk& chunk = chunks_[c];
+            const Tables tables(*chunk.plan, probabilities);
+            Sweep sweep(tables, chunk.codes, true);
+            while (sweep.next())
+                sum.back() +=
+                    sweep.count(chunk.weights.empty() ? nullptr : &chunk.weights[sweep.block().first]);
             sweep.fold(sum);
         });
     const double log_likelihood = sums.back();
@@ -77,17 +87,20 @@ Expectation Sample::expect(std::span<const double> probabilities, Team& team) co
 }
 
 std::unique_ptr<Source> Sample::subsample(size_t n_rows, uint64_t seed, Team& team) const {
-    // One from each stretch of the file, so that a sorted file gives a stratified sample.
     Random random(seed, n_rows);
-    std::vector<size_t> rows(n_rows);
-    for (size_t i = 0; i < n_rows; ++i) {
-        const size_t first = responses_.n_rows * i / n_rows;
-        const size_t length = responses_.n_rows * (i + 1) / n_rows - first;
-        rows[i] = first + static_cast<size_t>(random.uniform() * static_cast<double>(length));
+    std::vector<Storage> storage(parts_.size());
+    std::vector<Part> parts;
+    for (const auto& [responses, group] : parts_) {
+        // One from each stretch of the file, so that a sorted file gives a stratified sample.
+        std::vector<size_t> rows(std::min(responses.n_rows, divide_up(n_rows * responses.n_rows, n_rows_)));
+        for (size_t i = 0; i < rows.size(); ++i) {
+            const size_t first = responses.n_rows * i / rows.size();
+            const size_t length = responses.n_rows * (i + 1) / rows.size() - first;
+            rows[i] = first + static_cast<size_t>(random.uniform() * static_cast<double>(length));
+        }
+        parts.push_back({gather(responses, rows, storage[parts.size()]), group});
     }
-    std::vector<uint8_t> storage;
-    const Responses picked = gather(responses_, rows, storage);
-    return std::make_unique<Sample>(structure_, picked, team, std::move(storage));
+    return std::make_unique<Sample>(structure_, std::move(parts), team, std::move(storage));
 }
 
 }  // namespace cogdiag

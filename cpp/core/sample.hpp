@@ -27,30 +27,43 @@ class Source {
     [[nodiscard]] virtual double cost() const = 0;
     // The E-step.
     [[nodiscard]] virtual Expectation expect(std::span<const double> probabilities, Team& team) const = 0;
+    // About this many of the examinees.
     [[nodiscard]] virtual std::unique_ptr<Source> subsample(size_t n_rows, uint64_t seed,
                                                             Team& team) const = 0;
+};
+
+// Some examinees, all of one group.
+struct Part {
+    Responses responses;
+    size_t group = 0;
 };
 
 // Examinees in memory. Those who saw the same form share a plan over just its items.
 class Sample : public Source {
   public:
-    // `storage` holds the responses when nobody else does.
-    Sample(const Structure& structure, Responses responses, Team& team, std::vector<uint8_t> storage = {});
+    // `storage` holds the parts' responses when nobody else does.
+    Sample(const Structure& structure, std::vector<Part> parts, Team& team,
+           std::vector<Storage> storage = {});
 
-    [[nodiscard]] size_t n_rows() const override { return responses_.n_rows; }
-    [[nodiscard]] double cost() const override;
+    [[nodiscard]] size_t n_rows() const override { return n_rows_; }
+    [[nodiscard]] double cost() const override { return cost_; }
     [[nodiscard]] Expectation expect(std::span<const double> probabilities, Team& team) const override;
     [[nodiscard]] std::unique_ptr<Source> subsample(size_t n_rows, uint64_t seed, Team& team) const override;
 
   private:
     struct Chunk {
-        size_t form;
+        const Plan* plan;
         std::vector<uint8_t> codes;
+        std::vector<double> weights;
     };
 
+    void add_chunks(const Part& part, Team& team);
+
     const Structure& structure_;
-    std::vector<uint8_t> storage_;
-    Responses responses_;
+    std::vector<Storage> storage_;
+    std::vector<Part> parts_;
+    size_t n_rows_ = 0;
+    double cost_ = 0;
     std::vector<std::unique_ptr<Plan>> plans_;
     std::vector<Chunk> chunks_;
 };

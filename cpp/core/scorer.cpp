@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <optional>
 
 #include "core/dispatch.hpp"
+#include "core/require.hpp"
 
 namespace cogdiag {
 namespace {
@@ -14,11 +16,18 @@ constexpr double kTie = 1e-9;
 constexpr size_t kByteValues = 256;
 constexpr size_t kTypicalBatch = 4096;
 
-std::vector<Item> free_items(std::span<const Profile> needs) {
+// Every pattern is a cell, and every profile a class.
+Structure unmerged(std::span<const Profile> needs, const std::vector<Profile>& profiles) {
     std::vector<Item> items;
-    for (const Profile skills : needs)
-        items.emplace_back(skills, std::span<const double>{}, Link::kIdentity, false);
-    return items;
+    std::vector<Block> blocks;
+    for (const Profile skills : needs) {
+        require(static_cast<size_t>(std::popcount(skills)) <= kMaxItemSkills, "an item has too many skills");
+        std::vector<uint32_t> cells(size_t{1} << std::popcount(skills));
+        std::iota(cells.begin(), cells.end(), 0);
+        blocks.emplace_back(cells.size(), std::vector<Order>{});
+        items.push_back({skills, items.size(), std::move(cells)});
+    }
+    return {std::move(items), std::move(blocks), profiles, {1, nullptr, {}, false}};
 }
 
 std::vector<double> with_equal_proportions(const Structure& structure, std::vector<double> probabilities) {
@@ -30,8 +39,8 @@ std::vector<double> with_equal_proportions(const Structure& structure, std::vect
 Profile effective_skills(const Item& item, std::span<const double> success) {
     Profile effective = 0;
     size_t place = 1;
-    for (Profile rest = item.skills(); rest != 0; rest &= rest - 1, place *= 2) {
-        for (size_t pattern = 0; pattern < item.n_cells(); ++pattern) {
+    for (Profile rest = item.skills; rest != 0; rest &= rest - 1, place *= 2) {
+        for (size_t pattern = 0; pattern < item.cell_of_pattern.size(); ++pattern) {
             if (std::abs(success[pattern | place] - success[pattern]) > kTie)
                 effective |= Profile{1} << std::countr_zero(rest);
         }
@@ -43,9 +52,9 @@ Profile effective_skills(const Item& item, std::span<const double> success) {
 
 Scorer::Scorer(std::span<const Profile> needs, const std::vector<Profile>& profiles,
                const Estimates& estimates)
-    : structure_(free_items(needs), profiles, false),
+    : structure_(unmerged(needs, profiles)),
       probabilities_(structure_.to_layout(estimates)),
-      plan_(structure_, std::vector<uint8_t>(needs.size(), 3), kTypicalBatch),
+      plan_(structure_, std::vector<uint8_t>(needs.size(), 3), 0, kTypicalBatch),
       tables_(plan_, probabilities_),
       flat_tables_(plan_, with_equal_proportions(structure_, probabilities_)),
       touched_(count_planes(needs.size()) * kByteValues) {
@@ -54,8 +63,8 @@ Scorer::Scorer(std::span<const Profile> needs, const std::vector<Profile>& profi
     }
     for (size_t j = 0; j < needs.size(); ++j) {
         const Item& item = structure_.items()[j];
-        const Profile effective =
-            effective_skills(item, std::span(probabilities_).subspan(structure_.offset(j) + item.n_cells()));
+        const Profile effective = effective_skills(
+            item, std::span(probabilities_).subspan(structure_.offset(j) + structure_.n_cells(item)));
         for (size_t byte = 0; byte < kByteValues; ++byte) {
             if (answer_in(static_cast<uint8_t>(byte), j) != kNotGiven)
                 touched_[j / kItemsPerPlane * kByteValues + byte] |= effective;

@@ -26,7 +26,7 @@ class Search {
           options_(options),
           team_(team),
           race_(options.max_passes, team),
-          n_parameters_(static_cast<double>(structure.size() + structure.classes().size()) / 2) {}
+          n_parameters_(static_cast<double>(structure.n_parameters())) {}
 
     Solution run() {
         const auto samples = draw_subsamples();
@@ -54,8 +54,11 @@ class Search {
             finish(rules);
         }
         const Ascent& best = race_.leader();
+        double deviance = best.deviance();
+        for (size_t i = 0; i < structure_.prior().size(); ++i)
+            deviance += 2 * structure_.prior()[i] * std::log(best.probabilities()[i]);
         return {structure_.from_layout(best.probabilities()),
-                best.deviance(),
+                deviance,
                 best.remaining(),
                 best.remaining() < options_.tolerance,
                 best.passes(),

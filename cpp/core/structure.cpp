@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-#include <stdexcept>
+#include <set>
 #include <unordered_map>
+
+#include "core/require.hpp"
 
 namespace cogdiag {
 namespace {
@@ -12,7 +14,24 @@ namespace {
 // EM cannot bring back a class that has reached zero, so all classes together keep this much.
 constexpr double kLeastMass = 1e-11;
 
+void free_shares(std::span<const double> counts, std::span<double> shares) {
+    const double least =
+        kLeastMass * std::reduce(counts.begin(), counts.end(), 1e-100) / static_cast<double>(counts.size());
+    std::ranges::transform(counts, shares.begin(), [&](double count) { return count + least; });
+    const double total = std::reduce(shares.begin(), shares.end());
+    for (double& share : shares) share /= total;
+}
+
 }  // namespace
+
+uint32_t Item::cell(Profile profile) const {
+    size_t pattern = 0;
+    size_t place = 1;
+    for (Profile rest = skills; rest != 0; rest &= rest - 1, place *= 2) {
+        pattern += ((profile >> std::countr_zero(rest)) & 1) * place;
+    }
+    return cell_of_pattern[pattern];
+}
 
 size_t refine(std::span<uint32_t> parts, std::span<const uint32_t> keys) {
     std::unordered_map<uint64_t, uint32_t> numbers;
@@ -22,92 +41,120 @@ size_t refine(std::span<uint32_t> parts, std::span<const uint32_t> keys) {
     return numbers.size();
 }
 
-Structure::Structure(std::vector<Item> items, const std::vector<Profile>& profiles, bool merge)
-    : items_(std::move(items)), class_of_profile_(profiles.size()), offsets_{0} {
-    if (items_.empty() || profiles.empty() || std::bit_width(profiles.back()) > kMaxSkills ||
-        std::ranges::adjacent_find(profiles, std::greater_equal{}) != profiles.end()) {
-        throw std::invalid_argument("a model needs items, and distinct profiles in rising order");
-    }
+Structure::Structure(std::vector<Item> items, std::vector<Block> blocks, const std::vector<Profile>& profiles,
+                     StructureOptions options)
+    : items_(std::move(items)),
+      blocks_(std::move(blocks)),
+      options_(std::move(options)),
+      classes_(profiles),
+      class_of_profile_(profiles.size()) {
+    require(!items_.empty() && !profiles.empty() &&
+                std::ranges::adjacent_find(profiles, std::greater_equal{}) == profiles.end(),
+            "a model needs items, and distinct profiles in rising order");
     Profile used = profiles.back();
-    Profile told_apart = 0;
     for (const Item& item : items_) {
-        offsets_.push_back(offsets_.back() + 2 * item.n_cells());
-        used |= item.skills();
-        if (item.n_cells() == item.cell_of_pattern().size()) told_apart |= item.skills();
+        used |= item.skills;
+        require(item.block < blocks_.size() &&
+                    item.cell_of_pattern.size() == size_t{1} << std::popcount(item.skills) &&
+                    std::ranges::max(item.cell_of_pattern) < n_cells(item),
+                "an item needs a block, and one of its cells for each pattern");
     }
     n_skills_ = std::bit_width(used);
+    for (const Block& block : blocks_) offsets_.push_back(offsets_.back() + 2 * block.n_cells());
+    require(n_skills_ <= kMaxSkills && n_groups() > 0 && n_groups() <= 100000, "too many skills or groups");
+    require(prior().empty() || (prior().size() == class_offset() && are_counts(prior())),
+            "expected two pseudo-counts per cell");
+    require(!options_.distribution || options_.distribution->profiles() == profiles,
+            "the distribution has other profiles");
+    std::iota(class_of_profile_.begin(), class_of_profile_.end(), 0);
+    if (options_.merge && !options_.distribution) merge_profiles(profiles);
+}
 
-    std::vector<uint32_t> keys = profiles;
-    if (merge) std::ranges::transform(keys, keys.begin(), [&](Profile p) { return p & told_apart; });
-    if (keys == profiles) {
-        std::iota(class_of_profile_.begin(), class_of_profile_.end(), 0);
-        classes_ = profiles;
-        return;
+void Structure::merge_profiles(const std::vector<Profile>& profiles) {
+    Profile told_apart = 0;
+    for (const Item& item : items_) {
+        const std::set cells(item.cell_of_pattern.begin(), item.cell_of_pattern.end());
+        if (cells.size() == item.cell_of_pattern.size()) told_apart |= item.skills;
     }
+    std::vector<uint32_t> keys = profiles;
+    for (uint32_t& key : keys) key &= told_apart;
+    if (keys == profiles) return;
+    std::ranges::fill(class_of_profile_, 0);
     refine(class_of_profile_, keys);
     for (const Item& item : items_) {
-        if ((item.skills() & ~told_apart) == 0) continue;
+        if ((item.skills & ~told_apart) == 0) continue;
         std::ranges::transform(profiles, keys.begin(), [&](Profile p) { return item.cell(p); });
         if (refine(class_of_profile_, keys) == profiles.size()) break;
     }
+    classes_.clear();
     for (size_t p = 0; p < profiles.size(); ++p) {
         if (class_of_profile_[p] == classes_.size()) classes_.push_back(profiles[p]);
     }
 }
 
+size_t Structure::n_parameters() const {
+    return class_offset() / 2 +
+           n_groups() * (options_.distribution ? options_.distribution->n_coefficients() : classes_.size());
+}
+
 std::vector<double> Structure::to_layout(const Estimates& estimates) const {
     size_t n_patterns = 0;
-    for (const Item& item : items_) n_patterns += item.cell_of_pattern().size();
-    const auto is_probability = [](double p) { return p >= 0 && p <= 1; };
-    if (estimates.success.size() != n_patterns || estimates.proportions.size() != n_profiles() ||
-        !std::ranges::all_of(estimates.success, is_probability) ||
-        !std::ranges::all_of(estimates.proportions, is_probability) ||
-        std::ranges::max(estimates.proportions) < 1e-9) {
-        throw std::invalid_argument("expected a probability per pattern and a proportion per profile");
-    }
-    // A published 0 or 1 must not make a real answer impossible.
-    constexpr double kImpossible = 1e-30;
+    for (const Item& item : items_) n_patterns += item.cell_of_pattern.size();
+    require(estimates.success.size() == n_patterns &&
+                estimates.proportions.size() == n_groups() * class_of_profile_.size() &&
+                are_probabilities(estimates.success) && are_probabilities(estimates.proportions) &&
+                std::ranges::max(estimates.proportions) > 1e-9,
+            "expected a probability per pattern and a proportion per profile");
     std::vector<double> layout(size());
     auto success = estimates.success.begin();
-    for (size_t j = 0; j < items_.size(); ++j) {
-        for (const size_t cell : items_[j].cell_of_pattern()) {
-            layout[offsets_[j] + cell] = std::max(1 - *success, kImpossible);
-            layout[offsets_[j] + items_[j].n_cells() + cell] = std::max(*success++, kImpossible);
+    for (const Item& item : items_) {
+        for (const size_t cell : item.cell_of_pattern) {
+            layout[offsets_[item.block] + cell] = possible(1 - *success);
+            layout[offsets_[item.block] + n_cells(item) + cell] = possible(*success++);
         }
     }
-    for (size_t p = 0; p < n_profiles(); ++p)
-        layout[class_offset() + class_of_profile_[p]] += estimates.proportions[p];
+    auto proportion = estimates.proportions.begin();
+    for (size_t group = 0; group < n_groups(); ++group) {
+        for (const size_t c : class_of_profile_) layout[class_offset(group) + c] += *proportion++;
+    }
     return layout;
 }
 
 Estimates Structure::from_layout(std::span<const double> probabilities) const {
     Estimates estimates;
-    for (size_t j = 0; j < items_.size(); ++j) {
-        for (const size_t cell : items_[j].cell_of_pattern()) {
-            estimates.success.push_back(probabilities[offsets_[j] + items_[j].n_cells() + cell]);
+    for (const Item& item : items_) {
+        for (const size_t cell : item.cell_of_pattern) {
+            estimates.success.push_back(probabilities[offsets_[item.block] + n_cells(item) + cell]);
         }
     }
     std::vector<double> members(classes_.size());
     for (const size_t c : class_of_profile_) ++members[c];
-    for (const size_t c : class_of_profile_)
-        estimates.proportions.push_back(probabilities[class_offset() + c] / members[c]);
+    for (size_t group = 0; group < n_groups(); ++group) {
+        for (const size_t c : class_of_profile_)
+            estimates.proportions.push_back(probabilities[class_offset(group) + c] / members[c]);
+    }
     return estimates;
 }
 
 void Structure::maximise(std::span<const double> counts, Parameters& parameters) const {
     parameters.probabilities.resize(size());
-    parameters.coefficients.resize(items_.size());
+    parameters.coefficients.resize(blocks_.size() + n_groups());
     const std::span probabilities(parameters.probabilities);
-    for (size_t j = 0; j < items_.size(); ++j) {
-        const size_t size = offsets_[j + 1] - offsets_[j];
-        items_[j].maximise(counts.subspan(offsets_[j], size), probabilities.subspan(offsets_[j], size),
-                           parameters.coefficients[j]);
+    for (size_t b = 0; b < blocks_.size(); ++b) {
+        const size_t size = offsets_[b + 1] - offsets_[b];
+        blocks_[b].maximise(counts.subspan(offsets_[b], size), probabilities.subspan(offsets_[b], size),
+                            parameters.coefficients[b]);
     }
-    const auto class_counts = counts.subspan(class_offset());
-    const double total = std::reduce(class_counts.begin(), class_counts.end());
-    const double least = kLeastMass / static_cast<double>(classes_.size());
-    std::ranges::transform(class_counts, &probabilities[class_offset()],
-                           [&](double count) { return count / total * (1 - kLeastMass) + least; });
+    for (size_t group = 0; group < n_groups(); ++group) {
+        const auto class_counts = counts.subspan(class_offset(group), classes_.size());
+        const auto shares = probabilities.subspan(class_offset(group), classes_.size());
+        if (options_.distribution) {
+            options_.distribution->maximise(class_counts, shares,
+                                            parameters.coefficients[blocks_.size() + group]);
+        } else {
+            free_shares(class_counts, shares);
+        }
+    }
 }
 
 }  // namespace cogdiag

@@ -80,10 +80,10 @@ Sweep::Sweep(const Tables& tables, std::span<const uint8_t> codes, bool counting
       sums_(counting ? plan_.table_size : 0) {
     if (counting) std::fill_n(sums_.data(), plan_.table_size, 0.0);
     const Node& root = plan_.nodes.back();
-    block_ = {0, 0, root.width, rows_of(root).rows, scales_.data(), log_likelihoods_.data()};
+    block_ = {0, 0, root.width, rows_of(root).data, scales_.data()};
 }
 
-Block Sweep::rows_of(const Node& node) const {
+Rows Sweep::rows_of(const Node& node) const {
     return {scratch_.data() + node.start * capacity_, block_.n_rows, node.width / plan_.tile, plan_.tile};
 }
 
@@ -119,7 +119,11 @@ bool Sweep::next() {
     return true;
 }
 
-void Sweep::count() {
+double Sweep::count(const double* weights) {
+    for (size_t i = 0; weights != nullptr && i < block_.n_rows; ++i) {
+        scales_[i] *= weights[i];
+        log_likelihoods_[i] *= weights[i];
+    }
     for (size_t n = plan_.nodes.size(); n-- > 0;) {
         const Node& node = plan_.nodes[n];
         if (node.children.empty()) continue;
@@ -131,10 +135,11 @@ void Sweep::count() {
         kernels_.spread(rows_of(node), inputs_of(node), node.children.size(),
                         n + 1 == plan_.nodes.size() ? scales_.data() : nullptr);
     }
+    return std::reduce(log_likelihoods_.begin(), log_likelihoods_.begin() + block_.n_rows);
 }
 
 void Sweep::fold(std::span<double> counts) {
-    const Buffer states(3 * widest_leaf(plan_));
+    std::vector<double> states(3 * widest_leaf(plan_));
     for (const Node& node : plan_.nodes) {
         size_t n_rows = node.n_rows;
         for (size_t f = node.factors.size(); f-- > 0;) {
@@ -145,7 +150,7 @@ void Sweep::fold(std::span<double> counts) {
                 for (size_t c = 0; c < node.width; ++c) {
                     if (factor.cells[c] == factor.n_cells) continue;
                     counts[factor.offset + s * factor.n_cells + factor.cells[c]] +=
-                        states.data()[s * node.width + c];
+                        states[s * node.width + c];
                 }
             }
         }

@@ -36,7 +36,6 @@ struct Posteriors {
     size_t width;
     const double* joint;
     const double* scales;
-    const double* log_likelihoods;
 };
 
 // Walks through encoded examinees a block at a time.
@@ -50,12 +49,13 @@ class Sweep {
     [[nodiscard]] const Posteriors& block() const { return block_; }
 
     // Sums the block's posteriors down the tree, into the table rows that they came from.
-    void count();
+    // Returns its log-likelihood. `weights` may be null.
+    double count(const double* weights);
     // Adds all that has been counted to expected counts in the layout. Call it once, at the end.
     void fold(std::span<double> counts);
 
   private:
-    [[nodiscard]] Block rows_of(const Node& node) const;
+    [[nodiscard]] Rows rows_of(const Node& node) const;
     const Input* inputs_of(const Node& node);
 
     const Tables& tables_;

@@ -67,9 +67,9 @@ Vector join(Vector a, Vector b) {
 
 // A tile lives in registers while it meets every input. With one tile there are no columns to look up.
 template <size_t Tile, bool Single, bool Logarithms>
-void combine_tiles(Block block, const Input* inputs, size_t n_inputs, double* totals) {
+void combine_tiles(Rows block, const Input* inputs, size_t n_inputs, double* totals) {
     constexpr size_t kVectors = Tile / kWidth;
-    double* out = block.rows;
+    double* out = block.data;
     for (size_t i = 0; i < block.n_rows; ++i) {
         const double* rows[kMaxInputs];
         if constexpr (!Single) {
@@ -98,9 +98,9 @@ void combine_tiles(Block block, const Input* inputs, size_t n_inputs, double* to
 }
 
 template <size_t Tile, bool Single>
-void spread_tiles(Block block, const Input* inputs, size_t n_inputs, const double* scales) {
+void spread_tiles(Rows block, const Input* inputs, size_t n_inputs, const double* scales) {
     constexpr size_t kVectors = Tile / kWidth;
-    const double* from = block.rows;
+    const double* from = block.data;
     for (size_t i = 0; i < block.n_rows; ++i) {
         double* rows[kMaxInputs];
         if constexpr (!Single) {
@@ -124,7 +124,7 @@ void spread_tiles(Block block, const Input* inputs, size_t n_inputs, const doubl
 }
 
 template <typename Action>
-void with_shape(Block block, Action action) {
+void with_shape(Rows block, Action action) {
     const auto with_tile = [&]<size_t Tile> {
         if (block.n_tiles == 1) return action.template operator()<Tile, true>();
         return action.template operator()<Tile, false>();
@@ -134,23 +134,23 @@ void with_shape(Block block, Action action) {
     return with_tile.template operator()<32>();
 }
 
-void combine(Block block, const Input* inputs, size_t n_inputs, bool logarithms, double* totals) {
+void combine(Rows block, const Input* inputs, size_t n_inputs, bool logarithms, double* totals) {
     with_shape(block, [&]<size_t Tile, bool Single> {
         if (logarithms) return combine_tiles<Tile, Single, true>(block, inputs, n_inputs, totals);
         return combine_tiles<Tile, Single, false>(block, inputs, n_inputs, totals);
     });
 }
 
-void spread(Block block, const Input* inputs, size_t n_inputs, const double* scales) {
+void spread(Rows block, const Input* inputs, size_t n_inputs, const double* scales) {
     with_shape(block, [&]<size_t Tile, bool Single> {
         spread_tiles<Tile, Single>(block, inputs, n_inputs, scales);
     });
 }
 
-void exponentiate(Block block, double* totals, double* shifts) {
+void exponentiate(Rows block, double* totals, double* shifts) {
     const size_t width = block.n_tiles * block.tile;
     for (size_t i = 0; i < block.n_rows; ++i) {
-        double* row = block.rows + i * width;
+        double* row = block.data + i * width;
         Vector tops = load(row);
         for (size_t c = kWidth; c < width; c += kWidth) tops = larger(tops, load(row + c));
         double top = tops[0];

@@ -23,8 +23,8 @@ struct Input {
 };
 
 // A node's rows for a block of examinees.
-struct Block {
-    double* rows;
+struct Rows {
+    double* data;
     size_t n_rows;
     size_t n_tiles;
     size_t tile;  // 8, 16 or 32 columns.
@@ -38,11 +38,11 @@ struct Operand {
 
 struct Kernels {
     // Each row becomes the product of its inputs' rows (the sum, for logarithms); `totals` may be null.
-    void (*combine)(Block block, const Input* inputs, size_t n_inputs, bool logarithms, double* totals);
+    void (*combine)(Rows block, const Input* inputs, size_t n_inputs, bool logarithms, double* totals);
     // Adds each row, times its scale, to its inputs' sums.
-    void (*spread)(Block block, const Input* inputs, size_t n_inputs, const double* scales);
+    void (*spread)(Rows block, const Input* inputs, size_t n_inputs, const double* scales);
     // row = exp(row - shift), with the shift that puts its largest entry at 1.
-    void (*exponentiate)(Block block, double* totals, double* shifts);
+    void (*exponentiate)(Rows block, double* totals, double* shifts);
     // Takes the logarithms of positive normal numbers; n is a multiple of kLanes.
     void (*logarithm)(const double* values, double* logs, size_t n);
     // Grows a table of n rows to radix * n: section s is the old table times row s of `states`.

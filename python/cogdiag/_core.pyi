@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,35 @@ def pack(
 ) -> tuple[_Planes, tuple[int, int] | None]: ...
 def count_answers(planes: _Planes, n_items: int) -> tuple[_Counts, _Counts]: ...
 
-class Item:
-    def __init__(self, skills: int, design: _Floats | None, link: str, monotone: bool) -> None: ...
-    def maximise(self, right: _Floats, wrong: _Floats) -> _Floats: ...
+@final
+class Block:
+    @staticmethod
+    def create(
+        n_cells: int, order: Sequence[tuple[int, int]], link: str, design: _Floats, start: _Floats
+    ) -> Block: ...
+    @staticmethod
+    def fixed(success: Sequence[float]) -> Block: ...
+    def maximise(self, counts: _Floats) -> _Floats: ...
 
+@final
+class Distribution:
+    @staticmethod
+    def fixed(profiles: _Profiles, shares: Sequence[float]) -> Distribution: ...
+    @staticmethod
+    def log_linear(profiles: _Profiles, terms: Sequence[int]) -> Distribution: ...
+    @staticmethod
+    def higher_order(
+        profiles: _Profiles,
+        n_slopes: int,
+        nodes: Sequence[float],
+        node_weights: Sequence[float],
+        intercepts: tuple[float, float],
+        slopes: tuple[float, float],
+    ) -> Distribution: ...
+    def maximise(self, counts: _Floats) -> tuple[_Floats, _Floats]: ...
+    def scores(self, coefficients: Sequence[float]) -> _Floats: ...
+
+@final
 class Solution:
     @property
     def success(self) -> _Floats: ...
@@ -44,28 +69,62 @@ class Solution:
     @property
     def agreed(self) -> int: ...
 
+@final
 class Structure:
-    def __init__(self, items: Sequence[Item], profiles: _Profiles) -> None: ...
+    @staticmethod
+    def create(
+        items: Sequence[tuple[int, int, Sequence[int]]],
+        blocks: Sequence[Block],
+        profiles: _Profiles,
+        n_groups: int,
+        distribution: Distribution | None,
+        prior: _Floats,
+    ) -> Structure: ...
     @property
     def n_classes(self) -> int: ...
-    def calibrate(
+
+def calibrate(
+    structure: Structure,
+    parts: Sequence[tuple[_Planes, _Floats | None, int]],
+    *,
+    starts: int | None,
+    initial: Sequence[tuple[_Floats, _Floats]],
+    tolerance: float,
+    max_passes: int,
+    seed: int,
+    threads: int,
+    progress: Callable[[float], object] | None,
+) -> Solution: ...
+
+@final
+class Features:
+    @staticmethod
+    def create(
+        matrix: _Floats, items: Sequence[int], scales: _Floats, shifts: _Floats, n_squared: int = 0
+    ) -> Features: ...
+
+@final
+class Scorer:
+    @staticmethod
+    def create(needs: _Profiles, profiles: _Profiles, success: _Floats, proportions: _Floats) -> Scorer: ...
+    def expect(self, planes: _Planes, weights: _Floats | None, threads: int) -> tuple[float, _Floats]: ...
+    def products(
+        self, planes: _Planes, weights: _Floats | None, threads: int, features: Features
+    ) -> _Floats: ...
+    def by_profile(
+        self, planes: _Planes, weights: _Floats | None, threads: int, features: Features
+    ) -> _Floats: ...
+    def expected_pairs(self, planes: _Planes, weights: _Floats | None, threads: int) -> _Floats: ...
+    def classifications(
         self,
         planes: _Planes,
-        *,
-        starts: int | None,
-        initial: Sequence[tuple[_Floats, _Floats]],
-        tolerance: float,
-        max_passes: int,
-        seed: int,
+        weights: _Floats | None,
         threads: int,
-        progress: Callable[[float], object] | None,
-    ) -> Solution: ...
-
-class Scorer:
-    def __init__(
-        self, needs: _Profiles, profiles: _Profiles, success: _Floats, proportions: _Floats
-    ) -> None: ...
-    def expect(self, planes: _Planes, threads: int) -> tuple[float, _Floats]: ...
+        rule: str,
+        thresholds: Sequence[float],
+        confusion: bool,
+    ) -> _Floats: ...
+    def person_fit(self, planes: _Planes, threads: int) -> _Floats: ...
     def score(
         self, planes: _Planes, rule: str, thresholds: Sequence[float], threads: int
     ) -> tuple[_Floats, _Profiles, _Profiles, _Floats, _Counts, _Counts]: ...

@@ -8,6 +8,10 @@ class DataError(ValueError):
     """Bad input. The message names the place, the value and the way out."""
 
 
+class Unavailable(DataError):
+    """A statistic cannot be had for this model and these data. The message says why."""
+
+
 class ConvergenceWarning(UserWarning):
     """An estimation ran out of iterations before it reached its optimum."""
 

@@ -6,7 +6,7 @@ from numbers import Integral
 from pathlib import Path
 
 from cogdiag import _core
-from cogdiag.errors import DataError
+from cogdiag.errors import DataError, Unavailable
 
 _CGROUP = Path("/sys/fs/cgroup")
 
@@ -46,7 +46,7 @@ def available_memory() -> int:
 def require_memory(n_bytes: float, job: str, way_out: str) -> None:
     """Refuse a job that would not fit, before it allocates anything."""
     if n_bytes > 64e6 and n_bytes > (available := available_memory()):
-        raise DataError(
+        raise Unavailable(
             f"{job} needs about {n_bytes / 1e9:.1f} GB of memory, and {available / 1e9:.1f} GB is free. "
             f"{way_out}"
         )

@@ -35,6 +35,6 @@ def test_dina_on_fifteen_skills(reference):
     fit = cd.fit(responses, q, "dina", monotone=False)
     assert fit.deviance <= figures["fits"]["dina"]["deviance_best"] + 0.05
     assert (
-        fit.model.specification.core_structure().n_classes
+        fit.model.specification.core_structure.n_classes
         == figures["fits"]["dina"]["n_distinguishable_profiles"]
     )

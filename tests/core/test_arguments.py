@@ -16,21 +16,31 @@ numbers = st.floats() | st.sampled_from([0.0, 1.0, -1.0])
 dtypes = st.sampled_from(["?", "i1", "u1", "i2", "i4", "i8", "f2", "f4", "f8", ">i4", "u8", "c16", "S2"])
 
 
+NONE = np.empty(0)
+BLOCK = _core.Block.create(4, [(0, 3)], "identity", NONE, NONE)
+
+
 def scorer(success=(0.2, 0.8, 0.1, 0.4, 0.5, 0.9), proportions=(0.25,) * 4):
-    return _core.Scorer(np.array([1, 3], dtype=np.uint32), EVERY, np.array(success), np.array(proportions))
+    return _core.Scorer.create(
+        np.array([1, 3], dtype=np.uint32), EVERY, np.array(success), np.array(proportions)
+    )
 
 
-def calibrate(items, planes, profiles=EVERY, **options):
-    defaults = {
-        "starts": 2,
-        "initial": [],
-        "tolerance": 0.01,
-        "max_passes": 20,
-        "seed": 0,
-        "threads": 2,
-        "progress": None,
-    }
-    return _core.Structure(items, profiles).calibrate(planes, **defaults | options)
+def structure(
+    block=BLOCK, item=(3, 0, [0, 1, 2, 3]), profiles=EVERY, n_groups=1, distribution=None, prior=NONE
+):
+    return _core.Structure.create([item], [block], profiles, n_groups, distribution, prior)
+
+
+def calibrate(structure, planes, weights=None, group=0, **options):
+    defaults = {"starts": 2, "initial": [], "tolerance": 0.01, "max_passes": 20, "seed": 0, "threads": 2}
+    return _core.calibrate(structure, [(planes, weights, group)], progress=None, **defaults | options)
+
+
+def features(n_columns=2, items=(0, 1), value=1.0):
+    return _core.Features.create(
+        np.full((4, n_columns), value), items, np.full((3, 2), value), np.ones((3, 2))
+    )
 
 
 def any_planes(n_planes=1):
@@ -54,32 +64,57 @@ def test_pack_takes_any_array_or_refuses_it(array, missing, threads, reverse):
 
 @settings(max_examples=200)
 @given(
-    st.integers(0, 7),
-    arrays.arrays(float, st.sampled_from([0, 3, 4, 8, 12, 16, 24]), elements=numbers),
-    st.sampled_from(["identity", "logit", "log", ""]),
-    st.booleans(),
+    arrays.arrays(float, st.tuples(st.just(4), st.integers(0, 4)), elements=st.floats(-1, 1)),
+    st.lists(st.tuples(st.integers(0, 3), st.integers(0, 3)), max_size=6),
     any_planes(),
 )
-def test_any_design_and_any_bytes_can_be_fitted_or_are_refused(skills, design, link, monotone, planes):
-    design[:: max(1, len(design) >> skills.bit_count())] = 1
+def test_any_design_order_and_bytes_can_be_fitted(design, order, planes):
+    solution = calibrate(
+        structure(_core.Block.create(4, order, "logit", design, np.zeros(design.shape[1]))), planes
+    )
+    assert ((solution.success > 0) & (solution.success < 1)).all()
+
+
+@given(st.sets(st.integers(0, 2**32 - 1) | st.integers(0, 40), max_size=40), st.integers(1, 3), any_planes())
+def test_any_profiles_can_be_fitted_or_are_refused(profiles, n_groups, planes):
     with refusing:
-        solution = calibrate(
-            [_core.Item(skills, design, link, monotone), _core.Item(3, None, "log", True)], planes
-        )
-        assert len(solution.proportions) == 4
+        built = structure(profiles=np.array(sorted(profiles), dtype=np.uint32), n_groups=n_groups)
+        assert len(calibrate(built, planes).proportions) == n_groups * len(profiles)
 
 
 @given(
-    st.lists(st.integers(0, 2**32 - 1) | st.integers(0, 40), max_size=40),
-    st.integers(0, 2**32 - 1),
+    st.lists(numbers, min_size=3, max_size=3),
+    st.lists(st.integers(0, 5), max_size=5),
+    st.integers(0, 3),
     any_planes(),
+    st.floats(0, 1e99),
 )
-def test_any_profiles_can_be_fitted_or_are_refused(profiles, skills, planes):
-    with refusing:
-        solution = calibrate(
-            [_core.Item(skills % 2**21, None, "log", False)], planes, np.unique(profiles).astype(np.uint32)
-        )
-        assert len(solution.proportions) == len(set(profiles))
+def test_any_distribution_can_be_fitted_or_is_refused(values, terms, n_slopes, planes, weight):
+    for make in (
+        lambda: _core.Distribution.log_linear(EVERY, terms),
+        lambda: _core.Distribution.higher_order(
+            EVERY, n_slopes, values, [0.2, 0.6, 0.2], (-4, 4), tuple(values[:2])
+        ),
+        lambda: _core.Distribution.fixed(EVERY, [*values, 0.5]),
+    ):
+        with refusing:
+            assert (
+                len(
+                    calibrate(
+                        structure(distribution=make()), planes, np.full(planes.shape[1], weight)
+                    ).proportions
+                )
+                == 4
+            )
+
+
+@given(numbers, any_planes())
+def test_any_features_and_bytes_can_be_summed(value, planes):
+    assert scorer().products(planes, None, 2, features(value=value)).shape == (2, 2)
+    assert scorer().by_profile(planes, None, 2, features(value=value)).shape == (2, 4)
+    assert scorer().expected_pairs(planes, None, 2).shape == (4, 2)
+    assert scorer().classifications(planes, None, 2, "mle", [0.5, 0.5], True)[:4].sum() == planes.shape[1]
+    assert len(scorer().person_fit(planes, 2)) == planes.shape[1]
 
 
 @given(
@@ -95,7 +130,6 @@ def test_any_probabilities_give_probabilities(success, proportions, rule, thresh
 
 
 PLANES = np.zeros((1, 6), dtype=np.uint8)
-ITEM = _core.Item(3, None, "identity", True)
 
 
 @pytest.mark.parametrize(
@@ -108,27 +142,41 @@ ITEM = _core.Item(3, None, "identity", True)
         lambda: _core.count_answers(PLANES[:0], 2**64 - 1),
         lambda: _core.count_answers(PLANES[:, ::2], 2),
         lambda: _core.count_answers(PLANES[0], 2),
-        lambda: _core.Item(2**13 - 1, None, "log", True),
-        lambda: _core.Item(3, np.ones((4, 2)) * 2, "log", True),
-        lambda: ITEM.maximise(np.ones(3), np.ones(4)),
-        lambda: ITEM.maximise(np.full(4, np.nan), np.ones(4)),
-        lambda: _core.Structure([], EVERY),
-        lambda: _core.Structure([None], EVERY),
-        lambda: _core.Structure([ITEM], EVERY[:0]),
-        lambda: _core.Structure([ITEM], EVERY[::-1]),
-        lambda: _core.Structure.calibrate(None, PLANES),
-        lambda: calibrate([ITEM] * 5, PLANES),
-        lambda: calibrate([ITEM], PLANES, starts=0),
-        lambda: calibrate([ITEM], PLANES, starts=2**64 - 1),
-        lambda: calibrate([ITEM], PLANES, initial=[(np.ones(3), np.ones(4))]),
+        lambda: _core.Block.create(0, [], "log", NONE, NONE),
+        lambda: _core.Block.create(2, [(0, 2)], "log", NONE, NONE),
+        lambda: _core.Block.create(2, [], "probit", NONE, NONE),
+        lambda: _core.Block.create(2, [], "log", np.ones(3), np.ones(1)),
+        lambda: _core.Block.create(2, [], "identity", np.ones(2), np.array([2.0])),
+        lambda: _core.Block.fixed([np.nan]),
+        lambda: BLOCK.maximise(np.ones(3)),
+        lambda: BLOCK.maximise(np.full(8, np.nan)),
+        lambda: _core.Distribution.log_linear(EVERY, [1]).scores([]),
+        lambda: structure(block=None),
+        lambda: structure(item=(3, 1, [0, 1, 2, 3])),
+        lambda: structure(item=(3, 0, [0, 1, 2, 4])),
+        lambda: structure(item=(2**32 - 1, 0, [0])),
+        lambda: structure(profiles=EVERY[:0]),
+        lambda: structure(profiles=EVERY[::-1]),
+        lambda: structure(n_groups=2**63),
+        lambda: structure(prior=np.ones(3)),
+        lambda: structure(distribution=_core.Distribution.log_linear(EVERY[:2], [1])),
+        lambda: calibrate(None, PLANES),
+        lambda: calibrate(structure(), np.zeros((2, 6), dtype=np.uint8)),
+        lambda: calibrate(structure(), PLANES, np.ones(5)),
+        lambda: calibrate(structure(), PLANES, group=1),
+        lambda: calibrate(structure(), PLANES, starts=0),
+        lambda: calibrate(structure(), PLANES, starts=2**64 - 1),
+        lambda: calibrate(structure(), PLANES, initial=[(np.ones(3), np.ones(4))]),
+        lambda: scorer().products(PLANES, None, 1, features(n_columns=3)),
+        lambda: scorer().by_profile(PLANES, None, 1, features(items=[0, 2])),
         lambda: scorer(success=[0.5]),
         lambda: scorer(success=[np.nan] * 6),
         lambda: scorer(proportions=[0.0] * 4),
         lambda: scorer().score(PLANES, "eap", [0.5], 1),
         lambda: scorer().score(PLANES, "best", [0.5, 0.5], 1),
-        lambda: scorer().expect(PLANES.astype(np.int64), 1),
-        lambda: _core.Scorer.__new__(_core.Scorer).expect(PLANES, 1),
-        lambda: _core.Structure([_core.Item.__new__(_core.Item)], EVERY),
+        lambda: scorer().expect(PLANES.astype(np.int64), None, 1),
+        lambda: _core.Scorer.__new__(_core.Scorer),
+        lambda: _core.Scorer.__base__.__new__(_core.Scorer),
     ],
 )
 def test_bad_arguments_are_refused(call):

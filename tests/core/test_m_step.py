@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import linprog
 
-from cogdiag import _core
+from cogdiag.model.cells import item_cells
 from cogdiag.model.items import custom_model, named_model
 from cogdiag.model.links import LINKS
 
@@ -15,7 +15,9 @@ BOUNDS = np.array([1e-4, 1 - 1e-4])
 
 def check_optimal(model, monotone, right, wrong):
     size = 2**model.n_skills
-    p = _core.Item(size - 1, model.core_design, model.link, monotone).maximise(right, wrong)
+    cells = item_cells(model, tuple(range(size)), monotone)
+    (own,) = cells.of_pattern
+    p = cells.core.maximise(np.r_[np.bincount(own, wrong), np.bincount(own, right)])[own]
     link, design = LINKS[model.link], model.design
     linear = link.apply(p)
     np.testing.assert_allclose(design @ np.linalg.lstsq(design, linear)[0], linear, atol=1e-7)
@@ -55,5 +57,5 @@ def test_any_set_of_effects(link, effects, monotone, counts):
 
 
 def test_a_reversed_pair_is_pooled_by_its_counts():
-    p = _core.Item(1, None, "identity", True).maximise(np.array([9.0, 3.0]), np.array([1.0, 27.0]))
+    p = item_cells(named_model("gdina", None, 1), (0, 1), True).core.maximise(np.array([1.0, 27.0, 9.0, 3.0]))
     assert p.tolist() == pytest.approx([0.3, 0.3])

@@ -17,7 +17,7 @@ from cogdiag import _core
 def check_against_oracle(model, x):
     x = x[~np.isnan(x).all(axis=1)]
     deviance, posterior = oracle.posterior(model, x)
-    log_likelihood, counts = model.scorer.expect(cd.read_responses(x, model.specification.q).planes, 2)
+    log_likelihood, counts = model.scorer.expect(cd.read_responses(x, model.specification.q).planes, None, 2)
     assert -2 * log_likelihood == pytest.approx(deviance, rel=1e-12, abs=1e-9)
     expected = []
     for j, needs in enumerate(model.q.to_numpy() == 1):

@@ -86,10 +86,11 @@ def test_profiles_that_no_item_tells_apart_show_as_a_tie(rule):
 
 
 def test_a_forbidden_profile_is_never_spelt():
-    model = oracle.random_model(oracle.random_q(3, 3), profiles=["100", "010", "001"])
-    scores = model.score(np.random.default_rng(0).integers(2, size=(200, 3)))
-    assert (scores.filter(regex="^p_") < 0.5).all(axis=1).any()
-    assert set(scores.profile) == {"100", "010", "001"}
+    weak = {f"Item{j}": {"0": 0.45, "1": 0.55} for j in (1, 2, 3)}
+    model = cd.Model.from_probabilities(np.eye(3), weak, {"100": 0.4, "010": 0.3, "001": 0.3})
+    scores = model.score([[0, 0, 0], [0, 1, 0]])
+    assert (scores.filter(regex="^p_") < 0.5).all(axis=None)
+    assert scores.profile.tolist() == ["100", "010"]
 
 
 def test_an_answer_that_published_figures_call_impossible_is_still_scored():

@@ -1,17 +1,19 @@
 """From responses to a fit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from cogdiag.calibration.options import specify
 from cogdiag.calibration.result import Fit
-from cogdiag.calibration.search import MAX_PASSES, Search
+from cogdiag.calibration.search import MAX_PASSES, Convergence, Search
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.responses import Codes, Responses, read_responses
-from cogdiag.errors import DataError
+from cogdiag.errors import DataError, listing
+from cogdiag.evaluation.evidence import Evidence
+from cogdiag.evaluation.examinees import Examinees
 from cogdiag.model.model import Model
 from cogdiag.model.specification import Specification
-from cogdiag.resources import thread_count
 
 
 def fit(
@@ -22,6 +24,14 @@ def fit(
     link: str | None = None,
     monotone: bool = True,
     missing: Codes = None,
+    weights: Any = None,
+    groups: Any = None,
+    hierarchy: Iterable[Sequence[str]] | None = None,
+    profiles: Iterable[str] | None = None,
+    distribution: Any = "saturated",
+    anchors: Model | None = None,
+    interchangeable: Iterable[Iterable[str]] = (),
+    prior: bool | tuple[float, float] = False,
     start: Model | None = None,
     starts: int | None = None,
     tolerance: float | None = None,
@@ -40,14 +50,29 @@ def fit(
     q
         A DataFrame (items in the index, a column per skill), an array or a path.
     model
-        "gdina", "lcdm", "dina", "dino", "acdm", "llm" (or "crum") or "rrum". Or a mapping from item to
-        one of those or to ``(design, link)``; items that it leaves out are "gdina".
+        "gdina", "lcdm", "dina", "dino", "acdm", "llm" (or "crum"), "rrum", "nida" or "nido". Or a mapping
+        from item to one of those or to ``(design, link)``; items that it leaves out are "gdina".
     link
         "identity", "logit" or "log". By default, the model's own.
     monotone
         Whether gaining a skill may never lower the chance of success.
     missing
         Codes that mean not given, such as ``[9, -1]``. Any other stray value is an error.
+    weights, groups
+        One value per examinee, or a column's name. Each group has its own profile proportions.
+    hierarchy
+        Pairs ``(prerequisite, skill)``.
+    profiles
+        The permitted profiles, such as ``["00", "10", "11"]``.
+    distribution
+        "saturated", "independent", "loglinear", "higher_order", a `LogLinear` or `HigherOrder` with
+        options, or a mapping from profile to a fixed proportion.
+    anchors
+        A model on the same skills. Those of its items that are in `q` keep their parameters.
+    interchangeable
+        Lists of items that share one set of parameters.
+    prior
+        True, or the shapes of a beta prior on success with all of an item's skills. For small samples.
     start
         A model with the same Q-matrix to start from, beside the random starts.
     starts
@@ -63,29 +88,67 @@ def fit(
         Called now and then with the share of the work done, from 0 to 1.
     """
     search = Search(starts, tolerance, max_passes, seed, threads, progress)
-    checked, q = read_inputs(responses, q, missing, threads)
-    if start is not None and not (
-        isinstance(start, Model)
-        and (start.specification.q.needs, len(start.proportions)) == (q.needs, 1 << len(q.skills))
-    ):
+    examinees, q = read_inputs(responses, q, missing, weights, groups, threads)
+    specification = specify(
+        q,
+        model,
+        link,
+        monotone,
+        examinees.groups,
+        hierarchy,
+        profiles,
+        distribution,
+        anchors,
+        interchangeable,
+        prior,
+    )
+    if start is not None and not (isinstance(start, Model) and start.specification.q.needs == q.needs):
+        raise DataError("start must be a Model with the same Q-matrix, such as an earlier fit.model.")
+    return calibrate(specification, examinees, search, [start] if start else [])
+
+
+def calibrate(
+    specification: Specification, examinees: Examinees, search: Search, initial: Sequence[Model] = ()
+) -> Fit:
+    model, deviance, convergence = search.run(specification, examinees, initial)
+    return Fit(Evidence(model, examinees, search.threads), deviance, convergence, search)
+
+
+def evaluate(
+    model: Model,
+    responses: Any,
+    *,
+    missing: Codes = None,
+    weights: Any = None,
+    groups: Any = None,
+    threads: int | None = None,
+) -> Fit:
+    """A fit at a model's own parameters, with nothing estimated. Without `groups`, they are pooled."""
+    examinees, _ = read_inputs(responses, model.specification.q, missing, weights, groups, threads)
+    if groups is not None and examinees.groups != model.specification.groups:
         raise DataError(
-            "start must be a Model with the same Q-matrix and profiles, such as an earlier fit.model."
+            f"The groups are {listing(examinees.groups)}, but the model's are "
+            f"{listing(model.specification.groups) or 'none'}. Leave out groups to pool them."
         )
-    specification = Specification.of(q, model, link, monotone)
-    return Fit(checked, *search.run(specification, checked, [start] if start else []), threads=threads)
+    if groups is None and model.specification.groups:
+        model = replace(model, specification=replace(model.specification, groups=()), by_group=None)
+    evidence = Evidence(model, examinees, threads)
+    return Fit(evidence, evidence.deviance(), Convergence(True, 0.0, 0, 0, 0), Search(threads=threads))
 
 
-def evaluate(model: Model, responses: Any, *, missing: Codes = None, threads: int | None = None) -> Fit:
-    """A fit at a model's own parameters, with nothing estimated."""
-    checked, _ = read_inputs(responses, model.specification.q, missing, threads)
-    log_likelihood, _ = model.scorer.expect(checked.planes, thread_count(threads))
-    return Fit(checked, model, -2 * log_likelihood, None, threads=threads)
-
-
-def read_inputs(responses: Any, q: Any, missing: Codes, threads: int | None) -> tuple[Responses, QMatrix]:
-    """Checked responses, and a Q-matrix that has taken its item names from them if it had none."""
+def read_inputs(
+    responses: Any, q: Any, missing: Codes, weights: Any, groups: Any, threads: int | None
+) -> tuple[Examinees, QMatrix]:
+    """Checked examinees, and a Q-matrix that has taken its item names from them if it had none."""
     q = read_qmatrix(q)
-    checked = read_responses(responses, q, missing=missing, threads=threads)
-    if not (checked.take(slice(64)).counts[0].any() or checked.counts[0].any()):
-        raise DataError("The responses hold no answers, so there is nothing to fit.")
-    return checked, q if checked.items == q.items else replace(q, items=checked.items, named=True)
+    if isinstance(responses, Examinees):
+        return responses, q
+    columns = (
+        []
+        if isinstance(responses, Responses)
+        else [name for name in (weights, groups) if isinstance(name, str)]
+    )
+    checked = read_responses(responses, q, missing=missing, carry=columns, threads=threads)
+    return Examinees.of(checked, weights, groups), q if checked.items == q.items else replace(
+        q, items=checked.items, named=True
+    )

@@ -1,63 +1,188 @@
 """A model together with the responses that it was fitted to."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from cogdiag.calibration import summary
-from cogdiag.calibration.search import Convergence
+from cogdiag.calibration.resampling import Bootstrap, Replicates
+from cogdiag.calibration.search import Convergence, Search
 from cogdiag.data.description import describe
 from cogdiag.data.responses import Responses
 from cogdiag.display import Text, page, section
+from cogdiag.errors import Unavailable, require_choice
+from cogdiag.evaluation import absolute, estimates
+from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.flags import flags
+from cogdiag.evaluation.information import METHODS, Covariance, covariance_of
+from cogdiag.evaluation.pairs import Pairs
+from cogdiag.evaluation.reliability import Reliability, reliability
+from cogdiag.evaluation.significance import small_algebra
 from cogdiag.model.model import Model
+from cogdiag.model.scoring import Rule, Threshold
+
+Errors: TypeAlias = str | Bootstrap | Replicates
+"""How standard errors are had: "opg_complete", "opg_items", "opg_itemwise", "bootstrap", or an object."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """What `fit` and `evaluate` return."""
+    """What `fit` and `evaluate` return. Statistics are computed when asked for."""
 
-    responses: Responses
-    model: Model
+    evidence: Evidence
     deviance: float
-    convergence: Convergence | None
-    threads: int | None = None
+    convergence: Convergence
+    search: Search
+    _covariances: dict[Errors, Covariance | str] = field(default_factory=dict, init=False)
+
+    @property
+    def model(self) -> Model:
+        return self.evidence.model
+
+    @property
+    def responses(self) -> Responses:
+        return self.evidence.examinees.responses
 
     @property
     def loglik(self) -> float:
         return -self.deviance / 2
 
-    @cached_property
+    @property
     def n_examinees(self) -> int:
         """Those who gave at least one answer."""
-        return int(np.count_nonzero(self.responses.counts[0]))
+        return self.evidence.examinees.count
 
     @property
     def n_parameters(self) -> int:
         return self.model.specification.n_parameters
 
     @property
+    def n_item_parameters(self) -> int:
+        return self.model.specification.n_item_parameters
+
+    @property
     def aic(self) -> float:
         return self.deviance + 2 * self.n_parameters
+
+    @property
+    def aicc(self) -> float:
+        """NaN unless there are more examinees than parameters."""
+        spare = self.n_examinees - self.n_parameters - 1
+        return self.aic + 2 * self.n_parameters * (self.n_parameters + 1) / spare if spare > 0 else math.nan
 
     @property
     def bic(self) -> float:
         return self.deviance + self.n_parameters * math.log(self.n_examinees)
 
+    @property
+    def caic(self) -> float:
+        return self.bic + self.n_parameters
+
+    @property
+    def sabic(self) -> float:
+        return self.deviance + self.n_parameters * math.log((self.n_examinees + 2) / 24)
+
+    def relative_fit(self) -> "pd.Series[Any]":
+        names = ("deviance", "n_parameters", "n_item_parameters", "aic", "aicc", "bic", "caic", "sabic")
+        return pd.Series({name: getattr(self, name) for name in names}, name="relative fit")
+
+    @cached_property
+    def _absolute_fit(self) -> "pd.Series[float]":
+        return absolute.absolute_fit(self.evidence)
+
+    def absolute_fit(self) -> "pd.Series[float]":
+        """M2 with RMSEA2 and its 90% interval, SRMSR, MADcor, MADres, MX2 and MADQ3.
+
+        A statistic that cannot be had is NaN, and ``.attrs["reasons"]`` says why.
+        """
+        return self._absolute_fit.copy()
+
+    def item_fit(self) -> pd.DataFrame:
+        """By item: RMSEA, S-X2, and the residual of the proportion right."""
+        return absolute.item_fit(self.evidence)
+
+    @small_algebra()
+    def pair_residuals(self) -> pd.DataFrame:
+        """By pair of items: observed and expected correlation, z for it and for the log odds, and Q3."""
+        return Pairs(self.evidence).residuals()
+
+    def person_fit(self) -> pd.DataFrame:
+        """By examinee: `lz`, which is well below 0 for answers that no profile explains, and its p-value."""
+        return absolute.person_fit(self.evidence)
+
+    def _covariance_or_reason(self, se: Errors) -> Covariance | str:
+        if isinstance(se, str):
+            require_choice("se", se, (*METHODS, "bootstrap"))
+        method = Bootstrap() if se == "bootstrap" else se
+        if method not in self._covariances:
+            self._covariances[method] = absolute.attempt(
+                lambda: (
+                    covariance_of(self.evidence, method)
+                    if isinstance(method, str)
+                    else method.covariance(self.evidence, self.search)
+                )
+            )
+        return self._covariances[method]
+
+    def covariance(self, se: Errors = "opg_complete") -> Covariance:
+        """The errors of the probabilities and proportions, which Wald tests build on."""
+        if isinstance(result := self._covariance_or_reason(se), str):
+            raise Unavailable(result)
+        return result
+
+    @small_algebra()
+    def item_parameters(self, kind: str = "own", *, se: Errors = "opg_complete") -> pd.DataFrame:
+        """A table of item, parameter, estimate and se, with a note wherever there is no standard error.
+
+        Parameters
+        ----------
+        kind
+            "own" for each model's usual terms, "probabilities", or "effects" on the scale of the link.
+        se
+            "opg_complete" allows for the estimated proportions; "opg_items" and "opg_itemwise" do not.
+            Or "bootstrap", a `Bootstrap`, or `Replicates`.
+        """
+        return estimates.item_parameters(self.evidence, kind, self._covariance_or_reason(se))
+
+    def discrimination(self) -> pd.DataFrame:
+        """By item: success with all its skills less that with none, and the variance of success (GDI)."""
+        return estimates.discrimination(self.model)
+
+    def skills(self, *, se: Errors = "opg_complete") -> pd.DataFrame:
+        """Each skill's prevalence, with its standard error."""
+        return estimates.skills(self.evidence, self._covariance_or_reason(se))
+
+    def group_prevalences(self, *, se: Errors = "opg_complete") -> pd.DataFrame:
+        """By skill and group: prevalence, difference from the first group, and a test that all are equal."""
+        return estimates.group_prevalences(self.evidence, self._covariance_or_reason(se))
+
+    def skill_correlations(self, kind: str = "tetrachoric") -> pd.DataFrame:
+        """Skills by skills: "tetrachoric" or "phi"."""
+        return estimates.skill_correlations(self.model, kind)
+
+    def distribution_parameters(self) -> pd.DataFrame:
+        """The coefficients of a log-linear or higher-order distribution, or else the proportions."""
+        return estimates.distribution_parameters(self.model)
+
+    def reliability(self, rule: Rule = "eap", *, threshold: Threshold = 0.5) -> Reliability:
+        """Accuracy and consistency of the classifications that `Model.score` makes with this rule."""
+        return reliability(self.evidence, rule, threshold)
+
     def flags(self) -> pd.DataFrame:
-        """Items and skills that need a second look, such as likely miskeyed items: kind, name, problem."""
-        return flags(self.model, self.responses)
+        """What needs a second look, such as likely miskeyed items: kind, name and problem."""
+        return flags(self.evidence)
 
     def _headline(self) -> str:
         lines = [
             f"{self.n_examinees:,} examinees, {len(self.model.items):,} items, {len(self.model.skills)} "
             "skills",
+            *summary.design(self.evidence),
             f"Deviance {self.deviance:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}, {self.n_parameters:,} "
             "parameters",
-            str(self.convergence or "Evaluated at the model's own parameters."),
+            str(self.convergence),
         ]
         return page(section(summary.title(self.model), lines), summary.attention(self.flags()))
 
@@ -65,11 +190,13 @@ class Fit:
         return str(self._headline())
 
     def summary(self) -> Text:
-        """The fit at a glance, as text."""
+        """The fit at a glance, as text, with the checks on its diagnosis."""
+        accuracy = self.reliability()
         return page(
             self._headline(),
             section("Data", describe(self.responses)),
-            section("Skills", self.model.prevalence.to_frame()),
+            summary.fit(self.absolute_fit()),
+            summary.skills(self.model, accuracy),
             summary.profiles(self.model),
             summary.items(self.model),
         )

@@ -2,12 +2,16 @@
 
 import warnings
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
 
-from cogdiag.calibration.labels import inverted_skills, rigid_items, swap_labels
-from cogdiag.data.responses import Responses
+import numpy as np
+
+from cogdiag import _core
+from cogdiag.arrays import Floats
+from cogdiag.calibration.labels import can_swap, held_upright, inverted_skills, swap_labels
 from cogdiag.errors import ConvergenceWarning, DataError
+from cogdiag.evaluation.examinees import Examinees
 from cogdiag.model.model import Model
 from cogdiag.model.specification import Specification
 from cogdiag.resources import require_memory, thread_count
@@ -29,6 +33,8 @@ class Convergence:
     """The starts that ended at the best solution, or were on their way to it."""
 
     def __str__(self) -> str:
+        if not self.starts:
+            return "Evaluated at the model's own parameters."
         state = (
             "Converged" if self.ok else f"NOT CONVERGED (the deviance may fall by {self.remaining:.2g} more)"
         )
@@ -61,13 +67,14 @@ class Search:
             raise DataError("progress must be a function, which is called with the share of the work done.")
 
     def run(
-        self, specification: Specification, responses: Responses, initial: Sequence[Model] = ()
+        self, specification: Specification, examinees: Examinees, initial: Sequence[Model] = ()
     ) -> tuple[Model, float, Convergence]:
         """The best model found, its deviance, and how the search went."""
+        responses = examinees.responses
         if self.starts == 0 and not initial:
             raise DataError("starts=0 leaves nothing to start from. Ask for more, or give a model as start.")
         threads = thread_count(self.threads)
-        numbers = len(specification.profiles) + 2 * specification.spans[-1].stop
+        numbers = specification.n_groups * len(specification.profiles) + 2 * specification.spans[-1].stop
         require_memory(
             numbers * (350 * ((self.starts or 4) + len(initial)) + 150 * threads)
             + 2 * responses.planes.nbytes,
@@ -76,24 +83,28 @@ class Search:
         )
         # Small samples have nearly flat stretches, which only a tight tolerance gets across.
         tolerance = min(max(1e-8 * len(responses), 1e-5), 1e-3)
-        solution = specification.core_structure().calibrate(
-            responses.planes,
+        shape = specification.n_groups, len(specification.profiles)
+        solution = _core.calibrate(
+            specification.core_structure,
+            examinees.parts,
             starts=self.starts,
-            initial=[(model.success, model.proportions) for model in initial],
+            initial=[_as_start(model, specification) for model in initial],
             tolerance=self.tolerance or tolerance,
             max_passes=self.max_passes,
             seed=self.seed,
             threads=threads,
             progress=self.progress,
         )
-        model = Model(specification, solution.success, solution.proportions)
+        rows = solution.proportions.reshape(shape)
+        model = Model(
+            specification,
+            solution.success,
+            examinees.shares @ rows,
+            by_group=rows if specification.groups else None,
+        )
         for skill in inverted_skills(model):
-            if rigid := rigid_items(specification, skill):
-                # Swapping would turn DINA into DINO, so these items are held the right way up instead.
-                free = [j for j in rigid if not specification.monotone[j]]
-                held = free or [j for j, needs in enumerate(specification.q.needs) if needs >> skill & 1]
-                monotone = tuple(was or j in held for j, was in enumerate(specification.monotone))
-                return self.run(replace(specification, monotone=monotone), responses, initial)
+            if not can_swap(specification, skill):
+                return self.run(held_upright(specification, skill), examinees, initial)
             model = swap_labels(model, skill)
         convergence = Convergence(
             solution.converged, solution.remaining, solution.passes, solution.starts, solution.agreed
@@ -105,3 +116,14 @@ class Search:
         if self.progress:
             self.progress(1.0)
         return model, solution.deviance, convergence
+
+
+def _as_start(model: Model, specification: Specification) -> tuple[Floats, Floats]:
+    """A model's numbers, with its proportions carried over to these groups and profiles."""
+    rows = model.group_rows if model.specification.groups == specification.groups else model.proportions
+    _, here, there = np.intersect1d(
+        specification.profiles, model.specification.profiles, assume_unique=True, return_indices=True
+    )
+    proportions = np.full((specification.n_groups, len(specification.profiles)), 0.0 if len(here) else 1.0)
+    proportions[:, here] = rows[..., there]
+    return model.success, proportions

@@ -1,10 +1,15 @@
 """The parts of a fit's summary."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from cogdiag.display import section
 from cogdiag.errors import listing
-from cogdiag.evaluation.flags import discrimination
+from cogdiag.evaluation.estimates import end_points
+from cogdiag.evaluation.evidence import Evidence
+from cogdiag.evaluation.reliability import Reliability
+from cogdiag.model.distributions import Saturated, title_of
 from cogdiag.model.model import Model
 
 _TITLES = {"gdina": "G-DINA", "mixed": "Mixed", "custom": "Custom"}
@@ -24,6 +29,50 @@ def title(model: Model) -> str:
     return f"{_TITLES.get(specification.name, specification.name.upper())} model ({links} link, {constraint})"
 
 
+def design(evidence: Evidence) -> Iterator[str]:
+    """A line for each departure from one simple sample and a free distribution."""
+    specification = evidence.model.specification
+    if specification.is_restricted or specification.distribution != Saturated():
+        name = title_of(specification.distribution)
+        yield f"{len(specification.profiles):,} permitted profiles; distribution: {name}"
+    if evidence.is_weighted:
+        yield f"Weighted, with an effective sample of {evidence.effective_share:.0%} of the examinees"
+    if specification.groups:
+        yield f"Groups with their own proportions: {listing(specification.groups)}"
+    if specification.anchored:
+        yield f"Anchors, held fixed: {listing(specification.q.items[j] for j in specification.anchored)}"
+    for together in specification.interchangeable:
+        yield f"Interchangeable: {listing(specification.q.items[j] for j in together)}"
+    if specification.prior:
+        high, low = specification.prior
+        yield (
+            f"Bayes modal: success has a Beta({high:g}, {low:g}) prior with all of an item's skills, "
+            f"and Beta({low:g}, {high:g}) with none"
+        )
+
+
+def fit(figures: "pd.Series[float]") -> str:
+    reasons = figures.attrs["reasons"]
+    test = (
+        "M2 {m2:.1f} on {m2_df:.0f} df, p = {m2_p:.3f}; "
+        "RMSEA2 {rmsea2:.3f} (90% interval {rmsea2_lower:.3f} to {rmsea2_upper:.3f})"
+    )
+    pairs = "SRMSR {srmsr:.3f}, MADcor {madcor:.3f}, MADres {madres:.3f}, MX2 {mx2:.2f}, MADQ3 {madq3:.3f}"
+    return section(
+        "Absolute fit",
+        [reasons.get(name) or line.format_map(figures) for name, line in (("m2", test), ("srmsr", pairs))],
+    )
+
+
+def skills(model: Model, reliability: Reliability) -> str:
+    table = model.prevalence.to_frame().join(reliability.skills[["accuracy", "consistency"]])
+    for group in model.specification.groups[:6]:
+        table[f"in {group}"] = model.for_group(group).prevalence
+    return section(
+        f"Skills (the whole profile is right for {reliability.test_accuracy:.0%} of examinees)", table
+    )
+
+
 def attention(flags: pd.DataFrame) -> str:
     groups = flags.groupby(["kind", "problem"], sort=False)["name"].agg(list)
     return section(
@@ -36,13 +85,13 @@ def attention(flags: pd.DataFrame) -> str:
 
 
 def items(model: Model) -> str:
-    specification = model.specification
+    specification, (none, every) = model.specification, end_points(model)
     table = pd.DataFrame(
         {
             "model": model.item_models,
-            "no skill": [model.success[span][0] for span in specification.spans],
-            "all skills": [model.success[span][-1] for span in specification.spans],
-            "difference": discrimination(model),
+            "no skill": none,
+            "all skills": every,
+            "difference": every - none,
             "skills": [", ".join(specification.q.skills_of(j)) for j in range(len(model.items))],
         }
     )

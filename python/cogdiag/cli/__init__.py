@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError
 
 from cogdiag.cli.check import check
+from cogdiag.cli.compare import compare
 from cogdiag.cli.cuts import cuts
 from cogdiag.cli.demo import demo
 from cogdiag.cli.fit import fit
@@ -13,7 +14,7 @@ from cogdiag.cli.score import score
 from cogdiag.errors import DataError
 
 app = App(name="cogdiag", help="Cognitive diagnosis for people who run tests.", result_action="return_value")
-commands: list[Callable[..., None]] = [demo, check, fit, score, cuts]
+commands: list[Callable[..., None]] = [demo, check, fit, compare, score, cuts]
 for order, command in enumerate(commands):
     app.command(command, sort_key=order)
 

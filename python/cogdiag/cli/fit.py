@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import cogdiag as cd
+from cogdiag.cli.design import DEFAULT_DESIGN, Design
 from cogdiag.cli.progress import progress_bar
 from cogdiag.cli.reading import DEFAULT_READING, Reading
 
@@ -13,10 +14,8 @@ def fit(
     out: Path | None = None,
     model: str = "gdina",
     link: str | None = None,
-    monotone: bool = True,
-    starts: int | None = None,
-    seed: int = 0,
     threads: int | None = None,
+    design: Design = DEFAULT_DESIGN,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Calibrate a model, and print its summary.
@@ -30,38 +29,20 @@ def fit(
     out
         Where to save the model, as JSON.
     model
-        gdina, lcdm, dina, dino, acdm, llm or rrum.
+        gdina, lcdm, dina, dino, acdm, llm, rrum, nida or nido.
     link
         identity, logit or log. By default, the model's own.
-    monotone
-        Gaining a skill never lowers success.
-    starts
-        The number of random starts. By default, as many as the data call for.
-    seed
-        For the random starts.
     threads
         By default, all usable cores.
     """
     from cogdiag.data.output import check_output
-    from cogdiag.data.qmatrix import read_qmatrix
 
     if out:
-        check_output(out, [responses, qmatrix, reading.key])
-    q = read_qmatrix(qmatrix, encoding=reading.encoding)
+        check_output(out, [responses, qmatrix, reading.key, design.anchors])
     with progress_bar("Reading") as progress:
-        answers = cd.read_responses(responses, q, threads=threads, progress=progress, **reading.keywords)
+        answers, q = design.read(responses, qmatrix, reading, threads, progress)
     with progress_bar("Fitting") as progress:
-        result = cd.fit(
-            answers,
-            q,
-            model,
-            link=link,
-            monotone=monotone,
-            starts=starts,
-            seed=seed,
-            threads=threads,
-            progress=progress,
-        )
+        result = cd.fit(answers, q, model, link=link, threads=threads, progress=progress, **design.keywords)
     if out:
         result.model.save(out)
     print(result.summary())

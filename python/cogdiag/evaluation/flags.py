@@ -1,30 +1,29 @@
-"""Items and skills that need a second look."""
+"""Items, skills and forms that need a second look."""
+
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cogdiag.data.responses import Responses
 from cogdiag.data.screening import answer_counts, item_problems
-from cogdiag.model.model import Model
+from cogdiag.errors import listing
+from cogdiag.evaluation.estimates import end_points
+from cogdiag.evaluation.evidence import Evidence
+from cogdiag.evaluation.gaps import distinct_gaps
 
 WEAK_DISCRIMINATION = 0.1
 
 
-def discrimination(model: Model) -> NDArray[np.float64]:
-    """Success with all of an item's skills, less success with none."""
-    return np.array([model.success[span][-1] - model.success[span][0] for span in model.specification.spans])
-
-
-def flags(model: Model, responses: Responses) -> pd.DataFrame:
-    """A table of kind (item or skill), name and problem. Each item has its most basic problem only."""
+def flags(evidence: Evidence) -> pd.DataFrame:
+    """A table of kind (item, skill or form), name and problem. Each item has its most basic problem only."""
+    model, responses = evidence.model, evidence.examinees.responses
     wrong, right = answer_counts(responses).T
-    problems = {
-        **item_problems(responses, wrong, right),
-        f"does not discriminate: mastery adds less than {WEAK_DISCRIMINATION}": discrimination(model)
-        < WEAK_DISCRIMINATION,
-    }
+    none, every = end_points(model)
+    weak = f"does not discriminate: mastery adds less than {WEAK_DISCRIMINATION}"
+    problems = item_problems(responses, wrong, right) | {weak: every - none < WEAK_DISCRIMINATION}
     first = np.select(list(problems.values()), list(problems), "")
+    first[[j for j in model.specification.anchored if not wrong[j] + right[j]]] = ""
     rows = [("item", item, str(problem)) for item, problem in zip(model.items, first, strict=True) if problem]
     measured = int(np.bitwise_or.reduce(model.specification.q.masks[wrong + right > 0]))
     rows += [
@@ -32,4 +31,27 @@ def flags(model: Model, responses: Responses) -> pd.DataFrame:
         for k, skill in enumerate(model.skills)
         if not measured >> k & 1
     ]
-    return pd.DataFrame(rows, columns=["kind", "name", "problem"])
+    return pd.DataFrame([*rows, *_unlinked(evidence)], columns=["kind", "name", "problem"])
+
+
+def _unlinked(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
+    """The sets of items that no examinee, and no anchor, ties to the others."""
+    if not evidence.has_gaps:
+        return
+    model = evidence.model
+    given = distinct_gaps(evidence.examinees.responses.planes, model.specification.heads, None)[0]
+    anchored = np.isin(np.arange(len(given)), list(model.specification.anchored))
+    left, islands = given.any(axis=1), list[NDArray[np.bool_]]()
+    while left.any():
+        island = anchored if anchored.any() and not islands else np.arange(len(given)) == left.argmax()
+        while (grown := island | given[:, given[island].any(axis=0)].any(axis=1)).sum() > island.sum():
+            island = grown
+        islands.append(island)
+        left &= ~island
+    others = "the anchors" if anchored.any() else "the other forms"
+    for island in islands[1:]:
+        yield (
+            "form",
+            f"with {listing(np.compress(island, model.items), 4)}",
+            f"shares no item with {others}, so mastery may mean something else on it",
+        )

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
+import numpy as np
 
 from cogdiag._core import __version__
 from cogdiag.arrays import Floats
@@ -13,12 +14,13 @@ from cogdiag.data.qmatrix import QMatrix
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError
 from cogdiag.model import patterns, published
+from cogdiag.model.distributions import Distribution, Saturated
 from cogdiag.model.levels import Levels
 from cogdiag.model.specification import Specification
 
 FORMAT = "cogdiag-model"
 VERSION = 1
-Contents: TypeAlias = tuple[Specification, Floats, Floats, Levels | None]
+Contents: TypeAlias = tuple[Specification, Floats, Floats, Levels | None, Floats | None]
 
 
 class _Header(msgspec.Struct):
@@ -34,6 +36,7 @@ class _Item(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     monotone: bool
     probabilities: dict[str, float]
     design: tuple[tuple[float, ...], ...] = ()
+    anchored: bool = False
 
 
 class _File(_Header, omit_defaults=True, forbid_unknown_fields=True):
@@ -43,35 +46,53 @@ class _File(_Header, omit_defaults=True, forbid_unknown_fields=True):
     profile_proportions: dict[str, float]
     items_by_position: bool = False
     levels: Levels | None = None
+    distribution: Distribution = msgspec.field(default_factory=Saturated)
+    group_proportions: dict[str, dict[str, float]] = {}
+    interchangeable: list[list[str]] = []
+    prior: tuple[float, float] | None = None
+
+
+def _labelled(names: list[str], values: Floats) -> dict[str, float]:
+    return dict(zip(names, values.tolist(), strict=True))
 
 
 def write(
-    path: FilePath, specification: Specification, success: Floats, proportions: Floats, levels: Levels | None
+    path: FilePath,
+    specification: Specification,
+    success: Floats,
+    proportions: Floats,
+    levels: Levels | None,
+    by_group: Floats | None,
 ) -> None:
     q = specification.q
+    profiles = patterns.spell(specification.profiles, len(q.skills))
     items = [
         _Item(
-            q.items[j],
-            q.skills_of(j),
-            model.name,
-            model.link,
-            specification.monotone[j],
-            dict(
-                zip(
-                    patterns.pattern_names(model.n_skills),
-                    success[specification.spans[j]].tolist(),
-                    strict=True,
-                )
-            ),
-            model.rows,
+            name=q.items[j],
+            skills=q.skills_of(j),
+            model=model.name,
+            link=model.link,
+            monotone=specification.monotone[j],
+            probabilities=_labelled(specification.pattern_names(j), success[specification.places(j)]),
+            design=model.rows,
+            anchored=j in specification.anchored,
         )
         for j, model in enumerate(specification.item_models)
     ]
-    by_profile = dict(
-        zip(patterns.spell(specification.profiles, len(q.skills)), proportions.tolist(), strict=True)
-    )
+    groups = zip(specification.groups, () if by_group is None else by_group, strict=True)
     content = _File(
-        FORMAT, VERSION, f"cogdiag {__version__}", list(q.skills), items, by_profile, not q.named, levels
+        format=FORMAT,
+        version=VERSION,
+        written_by=f"cogdiag {__version__}",
+        skills=list(q.skills),
+        items=items,
+        profile_proportions=_labelled(profiles, proportions),
+        items_by_position=not q.named,
+        levels=levels,
+        distribution=specification.distribution,
+        group_proportions={group: _labelled(profiles, row) for group, row in groups},
+        interchangeable=[[q.items[j] for j in together] for together in specification.interchangeable],
+        prior=specification.prior,
     )
     with replacing(path) as scratch:
         scratch.write_bytes(msgspec.json.format(msgspec.json.encode(content)) + b"\n")
@@ -117,9 +138,23 @@ def _interpret(content: _File) -> Contents:
     success = published.read_probabilities(
         {item.name: item.probabilities for item in content.items}, specification
     )
+    groups = [published.read_proportions(row, len(q.skills)) for row in content.group_proportions.values()]
+    if not all(np.array_equal(own, profiles) for own, _ in groups):
+        raise DataError("Each group must list the same profiles.")
+    specification = replace(
+        specification,
+        monotone=tuple(item.monotone for item in content.items),
+        distribution=content.distribution,
+        groups=tuple(content.group_proportions),
+        anchored={
+            j: success[specification.spans[j]] for j, item in enumerate(content.items) if item.anchored
+        },
+        prior=content.prior,
+    ).sharing(content.interchangeable)
     return (
-        replace(specification, monotone=tuple(item.monotone for item in content.items)),
+        specification,
         success,
         proportions,
         content.levels,
+        np.array([row for _, row in groups]) if groups else None,
     )

@@ -24,6 +24,8 @@ _NAMES = {
     "llm": ("additive", "logit"),
     "rrum": ("additive", "log"),
     "crum": ("additive", "logit"),
+    "nida": ("by_skill", "log"),
+    "nido": ("by_skill", "logit"),
 }
 _MAX_DESIGN_COLUMNS = 64
 
@@ -31,7 +33,7 @@ _MAX_DESIGN_COLUMNS = 64
 @dataclass(frozen=True)
 class ItemModel:
     family: str
-    """One of saturated, additive, dina, dino and custom."""
+    """saturated, additive, dina, dino, custom, or by_skill: additive, with effects common to all items."""
     link: str
     n_skills: int
     rows: tuple[tuple[float, ...], ...] = ()
@@ -54,21 +56,8 @@ class ItemModel:
             every = patterns.everything(self.n_skills)
             return frozen((every[:, None] & every == every).astype(float))
         mastered = patterns.pattern_bits(self.n_skills)
-        effects = {"additive": mastered, "dina": mastered.all(axis=1), "dino": mastered.any(axis=1)}
-        return frozen(np.column_stack([np.ones(len(mastered)), effects[self.family]]))
-
-    @property
-    def n_parameters(self) -> int:
-        return 1 << self.n_skills if self.family == "saturated" else int(self.design.shape[1])
-
-    @cached_property
-    def core_design(self) -> Floats | None:
-        """The same model with a first column of ones and entries near 1; nothing if it is saturated."""
-        if self.n_parameters == 1 << self.n_skills:
-            return None
-        design = self.design / np.abs(self.design).max(axis=0)
-        constant = np.linalg.lstsq(design, np.ones(len(design)))[0]
-        return np.column_stack([np.ones(len(design)), np.delete(design, np.abs(constant).argmax(), axis=1)])
+        effects = {"dina": mastered.all(axis=1), "dino": mastered.any(axis=1)}
+        return frozen(np.column_stack([np.ones(len(mastered)), effects.get(self.family, mastered)]))
 
     def spans(self, values: Floats) -> bool:
         """Whether the design can give these linear predictors, a row per pattern."""
@@ -81,7 +70,7 @@ def canonical_name(name: str) -> str:
     plain = "".join(filter(str.isalnum, name.lower()))
     if plain not in _NAMES:
         raise DataError(
-            f"There is no model {name!r}; choose from {listing(_NAMES)}.{suggestion(plain, _NAMES)}"
+            f"There is no model {name!r}; choose from {listing(_NAMES, 20)}.{suggestion(plain, _NAMES)}"
         )
     return plain
 

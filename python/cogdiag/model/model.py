@@ -17,7 +17,7 @@ from cogdiag.model import file, patterns, published
 from cogdiag.model.levels import Blanks, Levels
 from cogdiag.model.scoring import Rule, Threshold, score_table, thresholds_for
 from cogdiag.model.specification import Specification
-from cogdiag.model.terms import KINDS, terms_of
+from cogdiag.model.terms import all_terms
 from cogdiag.resources import require_memory, thread_count
 
 
@@ -30,10 +30,13 @@ class Model:
     """By pattern, item after item; `item_probabilities` has the same with labels."""
     proportions: Floats
     levels: Levels | None = None
+    by_group: Floats | None = None
+    """A row of proportions for each group; `proportions` is then their weighted mean."""
 
     def __post_init__(self) -> None:
         frozen(self.success)
         frozen(self.proportions)
+        frozen(self.group_rows)
         if self.levels:
             self.levels.check_form(self.items)
 
@@ -121,14 +124,33 @@ class Model:
     @property
     def item_probabilities(self) -> "pd.Series[float]":
         """The chance of a right answer, by item and by pattern of the item's skills."""
-        models = zip(self.items, self.specification.item_models, strict=True)
-        labels = [(item, name) for item, model in models for name in patterns.pattern_names(model.n_skills)]
+        specification, every = self.specification, range(len(self.items))
+        labels = [(self.items[j], name) for j in every for name in specification.pattern_names(j)]
         index = pd.MultiIndex.from_tuples(labels, names=["item", "pattern"])
-        return pd.Series(self.success, index=index, name="probability", copy=True)
+        return pd.Series(self.success[specification.places(*every)], index=index, name="probability")
 
     @property
     def profile_proportions(self) -> "pd.Series[float]":
         return pd.Series(self.proportions, index=self.profile_index, name="proportion", copy=True)
+
+    @property
+    def group_rows(self) -> Floats:
+        """A row of proportions per group, or one in all."""
+        return self.proportions[None] if self.by_group is None else self.by_group
+
+    @property
+    def group_proportions(self) -> pd.DataFrame:
+        """A row per profile and a column per group."""
+        groups = pd.Index(self.specification.groups or ["all"], name="group")
+        return pd.DataFrame(self.group_rows.T, index=self.profile_index, columns=groups, copy=True)
+
+    def for_group(self, group: object) -> "Model":
+        """The model with one group's proportions, for scoring by that group's distribution."""
+        require_choice("group", str(group), self.specification.groups)
+        proportions = self.group_rows[self.specification.groups.index(str(group))]
+        return replace(
+            self, specification=replace(self.specification, groups=()), proportions=proportions, by_group=None
+        )
 
     @property
     def prevalence(self) -> "pd.Series[float]":
@@ -160,12 +182,11 @@ class Model:
         kind
             "own" for each model's usual terms, "probabilities", or "effects" on the scale of the link.
         """
-        require_choice("kind", kind, KINDS)
-        rows: list[tuple[str, str, float]] = []
-        for j, model in enumerate(self.specification.item_models):
-            terms = terms_of(model, self.specification.q.skills_of(j), kind)
-            values = terms.values(self.success[self.specification.spans[j]])
-            rows += [(self.items[j], name, value) for name, value in zip(terms.names, values, strict=True)]
+        rows = [
+            (item, name, value)
+            for item, places, terms in all_terms(self.specification, kind)
+            for name, value in zip(terms.names, terms.values(self.success[places]), strict=True)
+        ]
         return pd.DataFrame(rows, columns=["item", "parameter", "estimate"])
 
     @cached_property
@@ -173,7 +194,7 @@ class Model:
         """The compiled look-up tables, built on first use."""
         size = 400 * len(self.proportions) + 2000 * len(self.success)
         require_memory(size, f"Scoring on {len(self.skills)} skills", "Use a machine with more.")
-        return _core.Scorer(
+        return _core.Scorer.create(
             self.specification.q.masks, self.specification.profiles, self.success, self.proportions
         )
 
@@ -222,7 +243,7 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Write a JSON file that `load` reads back to identical scores."""
-        file.write(path, self.specification, self.success, self.proportions, self.levels)
+        file.write(path, self.specification, self.success, self.proportions, self.levels, self.by_group)
 
 
 def load(path: FilePath) -> Model:

@@ -10,7 +10,7 @@ from cogdiag.arrays import Floats, Profiles
 from cogdiag.errors import DataError, listing, suggestion
 from cogdiag.model import patterns
 from cogdiag.model.specification import Specification
-from cogdiag.model.terms import terms_of
+from cogdiag.model.terms import item_terms
 
 _ROUNDING = 0.02
 """How far printed figures may stray from their model, or their sum from 1."""
@@ -81,16 +81,21 @@ def read_probabilities(probabilities: Any, specification: Specification) -> Floa
     success = []
     for j, values in enumerate(_by_item(probabilities, specification.q.items)):
         model, where = specification.item_models[j], f"Item {specification.q.items[j]!r}"
-        names = patterns.pattern_names(model.n_skills)
-        success.append(given := _numbers(values, names, where))
+        names = specification.pattern_names(j)
+        unreachable = set(patterns.pattern_names(model.n_skills)).difference(names)
+        given = _numbers(
+            {name: value for name, value in values.items() if name not in unreachable}, names, where
+        )
         _check_range(given, names, where)
-        if model.core_design is not None:
-            nearest = specification.core_item(j).maximise(given, 1 - given)
-            if (gap := np.abs(nearest - given).max()) > _ROUNDING:
-                raise DataError(
-                    f"{where} has probabilities up to {gap:.2f} away from any {model.name} item. "
-                    "Check them, or use model='gdina'."
-                )
+        cells = specification.own_cells(j)
+        own = cells.of_pattern[0][list(specification.reachable[j])]
+        nearest = cells.core.maximise(np.concatenate([np.bincount(own, 1 - given), np.bincount(own, given)]))
+        if (gap := np.abs(nearest[own] - given).max()) > _ROUNDING:
+            raise DataError(
+                f"{where} has probabilities up to {gap:.2f} away from any {model.name} item. "
+                "Check them, or use model='gdina'."
+            )
+        success.append(specification.filled(j, given))
     return np.concatenate(success)
 
 
@@ -98,9 +103,19 @@ def read_parameters(parameters: Any, specification: Specification) -> Floats:
     success = []
     for j, values in enumerate(_by_item(parameters, specification.q.items)):
         model, where = specification.item_models[j], f"Item {specification.q.items[j]!r}"
-        terms = terms_of(model, specification.q.skills_of(j), "effects" if "intercept" in values else "own")
-        implied = terms.probabilities(_numbers(values, terms.names, where), model)
+        reachable = specification.reachable[j]
+        terms = item_terms(
+            model,
+            tuple(specification.q.skills_of(j)),
+            reachable,
+            "effects" if "intercept" in values else "own",
+        )
+        implied = terms.probabilities(_numbers(values, terms.names, where), model.design[list(reachable)])
         within = implied.clip(0, 1)
-        success.append(np.where(np.abs(implied - within) <= _ROUNDING, within, implied))
-        _check_range(success[-1], patterns.pattern_names(model.n_skills), where)
+        _check_range(
+            np.where(np.abs(implied - within) <= _ROUNDING, within, implied),
+            specification.pattern_names(j),
+            where,
+        )
+        success.append(specification.filled(j, within))
     return np.concatenate(success)

@@ -5,8 +5,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cogdiag import _core
+from cogdiag.arrays import Profiles
 from cogdiag.data.responses import Responses
 from cogdiag.errors import DataError, listing, require_choice
 from cogdiag.model import patterns
@@ -38,6 +40,20 @@ def thresholds_for(skills: Sequence[str], rule: Rule, threshold: Threshold) -> l
     return values
 
 
+def profile_columns(
+    mastered: Profiles, decided: Profiles, answered: NDArray[np.int32], skills: Sequence[str]
+) -> tuple[Any, dict[str, Any]]:
+    """The profiles as text, and a nullable boolean column per skill."""
+    codes, kinds = pd.factorize(decided.astype(np.int64) << 32 | mastered)
+    names = pd.Index(patterns.spell(kinds & 0xFFFFFFFF, len(skills), kinds >> 32))
+    codes[answered == 0] = -1
+    decisions = {
+        skill: pd.arrays.BooleanArray(mastered & (1 << k) != 0, decided & (1 << k) == 0)
+        for k, skill in enumerate(skills)
+    }
+    return names.array.take(codes, allow_fill=True), decisions
+
+
 def score_table(
     scorer: _core.Scorer,
     responses: Responses,
@@ -54,17 +70,15 @@ def score_table(
     mastery, mastered, decided, chance, answered, total = scorer.score(
         responses.planes, rule, thresholds, threads
     )
-    codes, kinds = pd.factorize(decided.astype(np.int64) << 32 | mastered)
-    names = pd.Index(patterns.spell(kinds & 0xFFFFFFFF, len(skills), kinds >> 32))
-    codes[answered == 0] = -1
+    profile, decisions = profile_columns(mastered, decided, answered, skills)
     carried = () if responses.carried is None else responses.carried.items()
     columns: dict[str, Any] = {
         **{str(name): column.array.copy() for name, column in carried},
-        "profile": names.array.take(codes, allow_fill=True),
+        "profile": profile,
         "profile_probability": chance,
     }
     for k, skill in enumerate(skills):
         columns[f"p_{skill}"] = mastery[k]
-    for k, skill in enumerate(skills):
-        columns[skill] = pd.arrays.BooleanArray(mastered & (1 << k) != 0, decided & (1 << k) == 0)
-    return pd.DataFrame(columns | {"answered": answered, "total": total}, index=responses.ids, copy=False)
+    return pd.DataFrame(
+        columns | decisions | {"answered": answered, "total": total}, index=responses.ids, copy=False
+    )

@@ -5,7 +5,11 @@ from typing import Literal, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from cogdiag import _core
+from cogdiag.arrays import Indices
+from cogdiag.data.responses import NOT_GIVEN, Responses
 from cogdiag.errors import DataError
 from cogdiag.model import patterns
 from cogdiag.model.model import Model
@@ -32,15 +36,35 @@ def simulate(
         f"Simulating {n:,} examinees",
         "Simulate them in parts, each with its own seed.",
     )
-    specification = model.specification
-    random = np.random.default_rng(seed)
+    specification, random = model.specification, np.random.default_rng(seed)
     drawn = random.choice(len(model.proportions), size=n, p=model.proportions)
-    answers = np.empty((len(model.items), n), dtype=np.int8)
-    for j, span in enumerate(specification.spans):
-        answers[j] = random.random(n) < model.success[span][specification.patterns_of(j)].take(drawn)
+    answers = _answers(model, drawn, random)
     ids = pd.RangeIndex(1, n + 1, name="id")
     responses = pd.DataFrame(answers.T, index=ids, columns=list(model.items), copy=False)
     if not profiles:
         return responses
     mastered = patterns.bits(specification.profiles[drawn], len(model.skills)).astype(bool)
     return responses, pd.DataFrame(mastered, index=ids, columns=list(model.skills))
+
+
+def _answers(model: Model, drawn: Indices, random: np.random.Generator) -> NDArray[np.int8]:
+    """Items by examinees, given their profiles. A step after a failed one is not given."""
+    specification, answers = model.specification, np.empty((len(model.items), len(drawn)), dtype=np.int8)
+    for j, span in enumerate(specification.spans):
+        answers[j] = random.random(len(drawn)) < model.success[span][specification.patterns_of(j)].take(drawn)
+        if specification.heads[j] != j:
+            answers[j, answers[j - 1] != 1] = NOT_GIVEN
+    return answers
+
+
+def redraw(
+    model: Model, responses: Responses, groups: Indices | None, random: np.random.Generator
+) -> Responses:
+    """Simulated answers in the place of the real ones, with the same gaps and groups."""
+    drawn = np.empty(len(responses), dtype=np.intp)
+    for group, shares in enumerate(model.group_rows):
+        members = np.ones(len(drawn), dtype=bool) if groups is None else groups == group
+        drawn[members] = random.choice(len(shares), size=members.sum(), p=shares)
+    answers = _answers(model, drawn, random).T
+    answers[responses.to_array()[:, model.specification.heads] == NOT_GIVEN] = NOT_GIVEN
+    return Responses(responses.ids, responses.items, _core.pack([answers], [NOT_GIVEN], 1)[0])

@@ -1,0 +1,102 @@
+"""From the arguments of `fit` to a specification."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from cogdiag.data.qmatrix import QMatrix
+from cogdiag.errors import DataError, listing
+from cogdiag.model import patterns
+from cogdiag.model.distributions import Fixed, is_fixed_by, named_distribution
+from cogdiag.model.model import Model
+from cogdiag.model.published import read_proportions
+from cogdiag.model.skill_space import permitted_profiles
+from cogdiag.model.specification import Specification
+
+DEFAULT_PRIOR = (2.5, 1.5)
+
+
+def specify(
+    q: QMatrix,
+    model: Any = "gdina",
+    link: str | None = None,
+    monotone: bool = True,
+    groups: tuple[str, ...] = (),
+    hierarchy: Iterable[Sequence[str]] | None = None,
+    profiles: Iterable[str] | None = None,
+    distribution: Any = "saturated",
+    anchors: Model | None = None,
+    interchangeable: Iterable[Iterable[str]] = (),
+    prior: bool | tuple[float, float] = False,
+) -> Specification:
+    permitted = permitted_profiles(q.skills, hierarchy, profiles)
+    if is_fixed_by(distribution):
+        listed, shares = read_proportions(distribution, len(q.skills))
+        if len(forbidden := np.setdiff1d(listed[shares > 0], permitted)):
+            raise DataError(
+                f"The distribution gives a share to {listing(patterns.spell(forbidden, len(q.skills)))}, "
+                "which is not permitted."
+            )
+        permitted, distribution = listed[shares > 0], Fixed(shares=tuple(shares[shares > 0].tolist()))
+    specification = replace(
+        Specification.of(q, model, link, monotone, permitted),
+        distribution=named_distribution(distribution),
+        groups=groups,
+        prior=_shapes(prior),
+    )
+    return (specification if anchors is None else _anchored(specification, anchors)).sharing(interchangeable)
+
+
+def _shapes(prior: Any) -> tuple[float, float] | None:
+    if prior is None or isinstance(prior, bool):
+        return DEFAULT_PRIOR if prior else None
+    if np.shape(prior) != (2,) or not all(
+        isinstance(shape, int | float) and 1 <= shape < 1e9 for shape in prior
+    ):
+        raise DataError(f"prior={prior!r} must be True, or the two shapes of a beta prior, each 1 or more.")
+    return float(prior[0]), float(prior[1])
+
+
+def _anchored(specification: Specification, anchors: Model) -> Specification:
+    q = specification.q
+    if not isinstance(anchors, Model):
+        raise DataError("anchors must be a Model, such as cd.load('last_year.json').")
+    if anchors.skills != q.skills:
+        raise DataError(
+            f"The anchors' skills are {listing(anchors.skills, 20)}, but the Q-matrix has "
+            f"{listing(q.skills, 20)}. They must be the same, in the same order."
+        )
+    old, places = anchors.specification, {item: j for j, item in enumerate(anchors.items)}
+    common = {j: places[item] for j, item in enumerate(q.items) if item in places}
+    if not common:
+        raise DataError(
+            f"None of the anchors' items ({listing(anchors.items, 3)}) is in the Q-matrix, so nothing links "
+            "the two."
+        )
+    for j, i in common.items():
+        if q.needs[j] != old.q.needs[i]:
+            raise DataError(
+                f"The anchor {q.items[j]!r} needs {listing(old.q.skills_of(i))}, but in the Q-matrix "
+                f"{listing(q.skills_of(j))}. Correct its row, or rename the item to calibrate it anew."
+            )
+        if not set(specification.reachable[j]) <= set(old.reachable[i]):
+            raise DataError(
+                f"The anchor {q.items[j]!r} was calibrated with fewer permitted profiles. "
+                "Give the same hierarchy or profiles."
+            )
+    return replace(
+        specification,
+        item_models=tuple(
+            old.item_models[common[j]] if j in common else own
+            for j, own in enumerate(specification.item_models)
+        ),
+        monotone=tuple(
+            old.monotone[common[j]] if j in common else own for j, own in enumerate(specification.monotone)
+        ),
+        anchored={
+            j: specification.filled(j, anchors.success[old.spans[i]][list(specification.reachable[j])])
+            for j, i in common.items()
+        },
+    )

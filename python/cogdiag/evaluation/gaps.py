@@ -1,0 +1,24 @@
+"""Who was given which items."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cogdiag.arrays import Floats, Indices
+
+
+def distinct_gaps(
+    planes: NDArray[np.uint8], items: Indices, weights: Floats | None
+) -> tuple[NDArray[np.bool_], Indices, Floats]:
+    """The sets of these items that were given (items by sets), each examinee's set, each set's weight."""
+    masks = np.zeros(len(planes), dtype=np.uint8)
+    np.bitwise_or.at(masks, items // 4, (2 << 2 * (items % 4)).astype(np.uint8))
+    codes = np.zeros(planes.shape[1], dtype=np.int64)
+    for first in range(0, len(planes), 4):  # Four planes at a time fit beside the code so far.
+        for plane, mask in zip(planes[first : first + 4], masks[first : first + 4], strict=True):
+            codes = codes << 8 | plane & mask
+        codes = pd.factorize(codes)[0]
+    examples = np.zeros(codes.max(initial=-1) + 1, dtype=np.intp)
+    examples[codes] = np.arange(len(codes))
+    given = planes[:, examples][items // 4] >> (2 * (items[:, None] % 4) + 1).astype(np.uint8) & 1 == 0
+    return given, codes, np.bincount(codes, weights).astype(float)

@@ -1,0 +1,137 @@
+"""The covariance of the estimates, from the outer product of the examinees' scores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from cogdiag import _core
+from cogdiag.arrays import Floats, Indices
+from cogdiag.errors import Unavailable
+from cogdiag.evaluation.evidence import Evidence, Stratum
+from cogdiag.evaluation.parameters import MAX_PARAMETERS, block_columns, proportion_scores, success_jacobian
+from cogdiag.evaluation.significance import small_algebra
+
+METHODS = ("opg_complete", "opg_items", "opg_itemwise")
+_NULL_EIGENVALUE = 1.49e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """Each estimate's error as a sum of independent standard normal sources, one per column."""
+
+    success: Floats
+    """A row per pattern of each item."""
+    proportions: Floats | None
+    """By group, then a row per profile; nothing if the method holds the proportions fixed."""
+    blind: Floats | None = None
+    """A row per pattern, and a column for each way of moving them that the data say nothing about."""
+    design_effects: tuple[float, int] = (0.0, 0)
+    """Their sum and their number."""
+
+
+def score_features(matrix: Floats, items: Sequence[int], success: Floats, extra: Floats) -> _core.Features:
+    """The scores of some cells' probabilities, and then the posterior means of the `extra` columns."""
+    scales = np.hstack([[-1 / (1 - success), 1 / success, 0 * success], np.ones((3, extra.shape[1]))])
+    return _core.Features.create(
+        np.hstack([matrix, extra]), [*items, *[0] * extra.shape[1]], scales, 0 * scales
+    )
+
+
+def root_of_inverse(information: Floats, spread: Floats | None) -> tuple[Floats, Floats, tuple[float, int]]:
+    """A root of the covariance, the null directions and the design effect. `spread` makes it a sandwich."""
+    values, vectors = np.linalg.eigh(information)
+    kept = values > _NULL_EIGENVALUE * values.max(initial=0)
+    root = vectors[:, kept] / np.sqrt(values[kept])
+    if spread is None:
+        return root, vectors[:, ~kept], (float(root.shape[1]), root.shape[1])
+    effects, turned = np.linalg.eigh(root.T @ spread @ root)
+    return root @ (turned * np.sqrt(effects.clip(0))), vectors[:, ~kept], (float(effects.sum()), len(effects))
+
+
+@dataclass(frozen=True, eq=False)
+class Information:
+    evidence: Evidence
+    with_proportions: bool
+
+    @cached_property
+    def _jacobian(self) -> Floats:
+        return success_jacobian(self.evidence.model)
+
+    @cached_property
+    def _cells(self) -> tuple[Floats, list[int], Indices]:
+        """Profiles by cells, as indicators; each cell's item; and the place of one of its patterns."""
+        specification, columns, items, places = self.evidence.model.specification, [], [], []
+        if len(specification.profiles) * len(self._jacobian) > 1e8:
+            raise Unavailable(
+                f"There are too many profiles ({len(specification.profiles):,}) for this. Use the bootstrap."
+            )
+        for block in specification.blocks:
+            for j, cells in zip(block.items, block.cells.of_pattern, strict=True):
+                own, firsts = np.unique(cells, return_index=True)
+                columns.append(cells[specification.patterns_of(j)][:, None] == own)
+                items += [j] * len(own)
+                places.append(specification.spans[j].start + firsts)
+        return np.hstack(columns).astype(float), items, np.concatenate(places)
+
+    @cached_property
+    def _scores(self) -> list[Floats]:
+        n_profiles, count = len(self.evidence.model.proportions), self.evidence.examinees.count
+        scores = [
+            proportion_scores(stratum.model, count) if self.with_proportions else np.empty((n_profiles, 0))
+            for stratum in self.evidence.strata
+        ]
+        if (size := self._jacobian.shape[1] + sum(own.shape[1] for own in scores)) > MAX_PARAMETERS:
+            raise Unavailable(
+                f"The model has {size:,} parameters; the limit for this is {MAX_PARAMETERS:,}. "
+                "Use the bootstrap."
+            )
+        return scores
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        """Of the item parameters, and then of each group's."""
+        return list(np.cumsum([self._jacobian.shape[1], *(own.shape[1] for own in self._scores)]))
+
+    def _matrix(self, power: int) -> Floats:
+        matrix, items, places = self._cells
+        success = self.evidence.model.success[places].clip(1e-12, 1 - 1e-12)
+
+        def of_group(group: int, stratum: Stratum) -> Floats:
+            chain = np.zeros((len(items) + self._scores[group].shape[1], self._ends[-1]))
+            chain[: len(items), : self._ends[0]] = self._jacobian[places]
+            np.fill_diagonal(chain[len(items) :, self._ends[group] :], 1)
+            return np.asarray(
+                chain.T
+                @ stratum.products(score_features(matrix, items, success, self._scores[group]), power)
+                @ chain
+            )
+
+        return np.asarray(sum(of_group(*numbered) for numbered in enumerate(self.evidence.strata)))
+
+    def covariance(self, itemwise: bool = False) -> Covariance:
+        with small_algebra(self._ends[-1]):
+            apart = np.full((self._ends[-1],) * 2, not itemwise)
+            for _, columns in block_columns(self.evidence.model):
+                apart[columns, columns] = True
+            root, null, effect = root_of_inverse(
+                self._matrix(1) * apart, self._matrix(2) * apart if self.evidence.is_weighted else None
+            )
+            by_group = [
+                (stratum.model.proportions[:, None] * scores) @ root[start:end]
+                for stratum, scores, start, end in zip(
+                    self.evidence.strata, self._scores, self._ends, self._ends[1:], strict=False
+                )
+            ]
+            items = slice(self._ends[0])
+            return Covariance(
+                self._jacobian @ root[items],
+                np.array(by_group) if self.with_proportions else None,
+                self._jacobian @ null[items],
+                effect,
+            )
+
+
+def covariance_of(evidence: Evidence, method: str) -> Covariance:
+    return Information(evidence, method == "opg_complete").covariance(method == "opg_itemwise")

@@ -1,0 +1,118 @@
+"""Item RMSEA and S-X2."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from cogdiag import _core
+from cogdiag.arrays import Floats, Indices, ratio
+from cogdiag.errors import Unavailable
+from cogdiag.evaluation.evidence import Evidence
+from cogdiag.evaluation.gaps import distinct_gaps
+from cogdiag.evaluation.significance import chi2_p, holm
+
+LEAST_FORM_SIZE = 50
+
+
+def item_rmsea(evidence: Evidence) -> Floats:
+    squares = (evidence.observed_rates - evidence.success) ** 2 @ evidence.model.proportions
+    return np.where(evidence.answered > 0, np.sqrt(2 * squares), np.nan)
+
+
+def _add_item(totals: Floats, passing: Floats) -> Floats:
+    """Scores by profiles, with one more item whose steps are reached with these chances."""
+    longer = np.zeros((len(totals) + len(passing), totals.shape[1]))
+    for score, chance in enumerate(-np.diff(passing, axis=0, prepend=1, append=0)):
+        longer[score : score + len(totals)] += totals * chance
+    return longer
+
+
+def _reached_with_total(items: Sequence[Floats], others: Floats, shares: Floats) -> list[Floats]:
+    """The chance of reaching each step jointly with each total. Halving leaves each item out in turn."""
+    if len(items) == 1:
+        (passing,) = items
+        chances = -np.diff(passing, axis=0, append=0)
+        joint = [
+            np.pad(others @ (chance * shares), (score + 1, len(passing) - score - 1))
+            for score, chance in enumerate(chances)
+        ]
+        return list(np.cumsum(joint[::-1], axis=0)[::-1])
+    halves, rows = (items[: len(items) // 2], items[len(items) // 2 :]), []
+    for own, rest in (halves, halves[::-1]):
+        totals = others
+        for passing in rest:
+            totals = _add_item(totals, passing)
+        rows += _reached_with_total(own, totals, shares)
+    return rows
+
+
+def _score_groups(expected: Floats) -> Indices:
+    """The lowest score of each group. Groups grow inward from both ends until one examinee is expected."""
+    top = len(expected) - 1
+    starts, score = [], 1
+    while score < top // 2:
+        starts.append(score)
+        score += 1 + int(np.searchsorted(expected[score:top].cumsum(), 1))
+    floor, score = min(score, top), top - 1
+    while score >= max(top // 2, floor):
+        score -= 1 + int(np.searchsorted(expected[score : floor - 1 : -1].cumsum(), 1))
+        starts.append(max(score + 1, floor))
+    return np.unique(starts)
+
+
+def _form_statistic(
+    evidence: Evidence, planes: NDArray[np.uint8], weights: Floats | None, steps: Indices, shares: Floats
+) -> tuple[Floats, int]:
+    heads = evidence.model.specification.heads[steps]
+    passing = (evidence.reach * evidence.success)[steps]
+    items = np.split(passing, np.flatnonzero(np.diff(heads)) + 1)
+    joint = np.array(_reached_with_total(items, np.ones((1, len(shares))), shares))
+    scores = np.arange(len(steps) + 1)
+    chances = ratio(joint.sum(axis=0), scores)  # The steps reached add up to the total.
+    totals = _core.count_answers(planes, len(evidence.model.items))[1].astype(np.intp)
+    sizes = np.bincount(totals, weights, len(scores))
+    starts = _score_groups(chances * sizes.sum() * evidence.effective_share)
+    if len(starts) < 2:
+        return np.zeros(len(steps)), 0
+    by_byte = np.array(
+        [np.bincount(totals * 256 + plane, weights, 256 * len(scores)).reshape(-1, 256) for plane in planes]
+    )
+    is_right = (np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3 == 1).astype(float)
+    right = (by_byte @ is_right).swapaxes(1, 2).reshape(-1, len(scores))[steps]
+    right, sizes, joint, chances = (
+        np.add.reduceat(table[..., :-1], starts, axis=-1) for table in (right, sizes, joint, chances)
+    )
+    expected = ratio(joint, chances)
+    terms = ratio((right - sizes * expected) ** 2, sizes * expected * (1 - expected))
+    return np.nansum(terms, axis=1) * evidence.effective_share, len(starts)
+
+
+def s_x2(evidence: Evidence) -> pd.DataFrame:
+    """Summed over the complete forms, and the groups, that enough examinees took."""
+    specification = evidence.model.specification
+    if len(specification.heads) ** 2 * len(specification.profiles) > 3e8:
+        raise Unavailable("There are too many items and profiles for S-X2.")
+    values, groups = np.zeros((2, len(specification.heads)))
+    for stratum in evidence.strata:
+        given, forms, _ = distinct_gaps(stratum.planes, specification.heads, None)
+        for form in np.flatnonzero(np.bincount(forms) >= LEAST_FORM_SIZE):
+            rows, steps = np.flatnonzero(forms == form), np.flatnonzero(given[:, form])
+            weights = None if stratum.weights is None else stratum.weights[rows]
+            own, count = _form_statistic(
+                evidence, stratum.planes.take(rows, axis=1), weights, steps, stratum.model.proportions
+            )
+            values[steps] += own
+            groups[steps] += count
+    for items, cells in specification.blocks:
+        groups[list(items)] -= np.where(groups[list(items)] > 0, cells.n_parameters // len(items), 0)
+    values, df = np.where(groups > 0, [values, groups], np.nan)
+    p = chi2_p(values, df)
+    note = np.where(
+        groups > 0,
+        "",
+        f"S-X2 needs a form that {LEAST_FORM_SIZE} examinees completed, with more score groups than the "
+        "item has parameters.",
+    )
+    return pd.DataFrame({"sx2": values, "sx2_df": df, "sx2_p": p, "sx2_p_holm": holm(p), "note": note})

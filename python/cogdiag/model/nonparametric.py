@@ -1,0 +1,83 @@
+"""Classification with no fitted model, for a single classroom."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogdiag.arrays import ratio
+from cogdiag.data.qmatrix import read_qmatrix
+from cogdiag.data.responses import NOT_GIVEN, Codes, read_responses
+from cogdiag.errors import require_choice
+from cogdiag.model.scoring import profile_columns
+from cogdiag.model.skill_space import permitted_profiles
+from cogdiag.resources import require_memory
+
+_MOST_ROUNDS = 1000
+
+
+def classify(
+    responses: Any,
+    q: Any,
+    *,
+    method: str = "gnpc",
+    gate: str = "and",
+    hierarchy: Any = None,
+    profiles: Any = None,
+    missing: Codes = None,
+) -> pd.DataFrame:
+    """Give each examinee the profile whose ideal answers are nearest to theirs.
+
+    Parameters
+    ----------
+    method
+        "npc" (Chiu & Douglas, 2013) takes the ideal answers of `gate`. "gnpc" (Chiu, Sun & Bian, 2018)
+        starts there, and learns from the examinees what having only some of an item's skills is worth.
+    gate
+        "and" if an item needs all its skills, "or" if any will do.
+
+    Returns
+    -------
+    A row per examinee: `profile`, a nullable boolean per skill, `distance`, `answered` and `total`.
+    A skill on which the nearest profiles differ is NA, and "?" in `profile`.
+    """
+    require_choice("method", method, ("gnpc", "npc"))
+    require_choice("gate", gate, ("and", "or"))
+    q = read_qmatrix(q)
+    checked, permitted = (
+        read_responses(responses, q, missing=missing),
+        permitted_profiles(q.skills, hierarchy, profiles),
+    )
+    require_memory(
+        32 * (len(checked) + len(q.items)) * (len(permitted) + len(q.items)),
+        "Nonparametric classification",
+        "With so many examinees, fit a model.",
+    )
+    answers = checked.to_array()
+    right, given = (answers == 1).astype(float), (answers != NOT_GIVEN).astype(float)
+    held = q.masks[:, None] & permitted
+    ideal = (held == q.masks[:, None] if gate == "and" else held > 0).astype(float)
+    partly = (held > 0) & (held != q.masks[:, None])
+    cells = np.unique(held + (np.arange(len(held))[:, None] << len(q.skills)), return_inverse=True)[
+        1
+    ].reshape(held.shape)
+    nearest = None
+    for _ in range(_MOST_ROUNDS):
+        distances = right @ (1 - 2 * ideal) + given @ ideal**2
+        least = distances.min(axis=1, keepdims=True)
+        tied, before = distances <= least + 1e-9, nearest
+        nearest = tied.argmax(axis=1)
+        if method == "npc" or np.array_equal(before, nearest):  # type: ignore[arg-type]
+            break
+        own = cells[:, nearest].T.ravel()
+        rates = ratio(*(np.bincount(own, marks.ravel(), cells.max() + 1) for marks in (right, given)))[cells]
+        ideal = np.where(partly & ~np.isnan(rates), rates, ideal)
+    some = np.bitwise_or.reduce(np.where(tied, permitted, 0), axis=1)
+    every = np.bitwise_and.reduce(np.where(tied, permitted, some[:, None]), axis=1)
+    decided = ~(some ^ every) & np.bitwise_or.reduce(np.where(given > 0, q.masks, 0), axis=1)
+    answered, total = checked.counts
+    profile, skills = profile_columns(every & decided, decided, answered, q.skills)
+    return pd.DataFrame(
+        {"profile": profile, **skills, "distance": least[:, 0], "answered": answered, "total": total},
+        index=checked.ids,
+    )

@@ -1,0 +1,1 @@
+"""What needs several fits: comparing models, choosing item models, Q-matrices, DIF and drift."""
