@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -149,40 +150,50 @@ def dif(
     )
 
 
-def drift(fit: Fit) -> pd.DataFrame:
+def _freed(fit: Fit, anchors: Sequence[int], which: int) -> Fit:
+    old, j = fit.model.specification, anchors[which]
+    models = tuple(_on_its_own(own) if i == j else own for i, own in enumerate(old.item_models))
+    return _refit(
+        fit,
+        replace(old, item_models=models, anchored={i: own for i, own in old.anchored.items() if i != j}),
+        [fit.model],
+    )
+
+
+def drift(fit: Fit, *, alpha: float = 0.05) -> pd.DataFrame:
     """For each anchor of a fit, how far this year's answers stray from its fixed parameters.
+
+    One drifting anchor makes its neighbours look wrong too. So the worst is freed, if it is significant at
+    `alpha` after Holm's adjustment, and the rest are tested again.
 
     Returns
     -------
     By item: `shift`, observed less expected success (above 0, it has become easier); `rmsd`, the same gap
-    profile by profile; and the likelihood-ratio test of freeing it, which takes the anchors as exact.
+    profile by profile; the likelihood-ratio test of freeing it, which takes the anchors as exact; `drifted`.
     """
     specification = fit.model.specification
     if not (anchors := [j for j in specification.anchored if fit.evidence.answered[j]]):
         raise DataError("Drift needs a fit with anchors that somebody answered. Fit again with anchors=.")
 
-    def test(row: int) -> tuple[float, int, float]:
-        j = anchors[row]
-        models = tuple(_on_its_own(own) if i == j else own for i, own in enumerate(specification.item_models))
-        freed = replace(
-            specification,
-            item_models=models,
-            anchored={i: own for i, own in specification.anchored.items() if i != j},
-        )
-        return chi_square_test(fit, _refit(fit, freed, [fit.model]))
+    tests: dict[int, tuple[float, int, float]] = {}
+    held, base = list(anchors), fit
+    while held:
+        refits = each_replication(partial(_freed, base, held), len(held), fit.evidence.threads)
+        tests |= {j: chi_square_test(base, refit) for j, refit in zip(held, refits, strict=True)}
+        worst = min(held, key=lambda j: (tests[j][2], -tests[j][0]))
+        if not tests[worst][2] * len(held) < alpha:
+            break
+        base = refits[held.index(worst)]
+        held.remove(worst)
 
     seen, gaps = (
-        fit.evidence.profile_counts[1][anchors],
-        (fit.evidence.observed_rates - fit.evidence.success)[anchors],
+        base.evidence.profile_counts[1][anchors],
+        (base.evidence.observed_rates - fit.evidence.success)[anchors],
     )
     shares = ratio(seen, seen.sum(axis=1, keepdims=True))
     index = pd.Index([fit.model.items[j] for j in anchors], name="item")
-    tests = pd.DataFrame(
-        each_replication(test, len(anchors), fit.evidence.threads),
-        columns=["statistic", "df", "p"],
-        index=index,
-    )
+    table = pd.DataFrame(list(tests.values()), columns=["statistic", "df", "p"], index=index)
     sizes = pd.DataFrame(
         {"shift": (shares * gaps).sum(axis=1), "rmsd": np.sqrt((shares * gaps**2).sum(axis=1))}, index=index
     )
-    return sizes.join(tests).assign(p_holm=holm(tests["p"]))
+    return sizes.join(table).assign(p_holm=holm(table["p"]), drifted=[j not in held for j in anchors])
