@@ -1,6 +1,8 @@
 """Times the statistics of a fit, and the comparison of five models, beside R GDINA if it is installed.
 
-python bench/evaluation.py [state FOLDER ...]: a simulated shape times the statistics, and a folder the comparison.
+    python bench/evaluation.py [state FOLDER ...]
+
+A simulated shape times the statistics, and a folder the comparison.
 """
 
 import argparse
@@ -22,7 +24,8 @@ STATISTICS = {
     "Wald tests": (cd.select_items, "modelcomp(fit)"),
 }
 R_COMPARISON = """report("five models with M2", clock(function()
-    for (model in c("GDINA", "DINA", "DINO", "ACDM", "RRUM")) modelfit(GDINA(x, q, model = model, verbose = 0))))"""
+    for (model in c("GDINA", "DINA", "DINO", "ACDM", "RRUM"))
+        modelfit(GDINA(x, q, model = model, verbose = 0))))"""
 
 
 def statistics(responses, q):

@@ -32,13 +32,19 @@ def without_a_skill(q):
     return rest
 
 
-def estimation(truth, result, skills):
+def coverage(truth, result):
     table = result.item_parameters().assign(truth=truth.item_parameters()["estimate"]).dropna()
+    return ((table.estimate - table.truth).abs() < 1.96 * table.se).mean()
+
+
+def estimation(truth, result, skills):
     scores = result.model.score(result.responses)[list(skills)].fillna(False).to_numpy(dtype=bool)
     reliability = result.reliability()
     return {
-        "95% intervals cover": ((table.estimate - table.truth).abs() < 1.96 * table.se).mean(),
+        "95% intervals cover": coverage(truth, result),
         "profile accuracy, reported less true": reliability.test_accuracy
+        - (scores == skills).all(axis=1).mean(),
+        "the same, estimates taken as exact": reliability.plug_in_accuracy
         - (scores == skills).all(axis=1).mean(),
         "skill accuracy, reported less true": reliability.skills.accuracy.mean()
         - (scores == skills).to_numpy().mean(),
@@ -62,7 +68,13 @@ def reduced_truth(truth, n, seed):
     name = truth.specification.name
     responses, skills = cd.simulate(truth, n, seed=seed, profiles=True)
     comparison = cd.compare(responses, truth.q, threads=1)
-    wald = cd.select_items(comparison.fits["gdina"]).table["p"].lt(0.05).groupby("model").mean()
+    wald = (
+        cd.select_items(comparison.fits["gdina"], models={name, "dina"} if name == "acdm" else [name])
+        .table["p"]
+        .lt(0.05)
+        .groupby("model")
+        .mean()
+    )
     figures = estimation(truth, comparison.fits[name], skills) | {
         "M2 rejects": comparison.table.m2_p[name] < 0.05,
         "LR rejects": comparison.table.lr_p[name] < 0.05,
@@ -99,7 +111,7 @@ def designs(truth, n, seed):
     return {
         "DIF Wald rejects": cd.dif(grouped).p.lt(0.05).mean(),
         "DIF LR rejects": cd.dif(grouped, anchors=q.index[4:], method="lr").p.lt(0.05).mean(),
-        "weighted: 95% intervals cover": estimation(truth, weighted, skills[kept])["95% intervals cover"],
+        "weighted: 95% intervals cover": coverage(truth, weighted),
         "weighted: M2 rejects": weighted.absolute_fit()["m2_p"] < 0.05,
         "weighted: LR rejects": cd.lr_test(weighted, saturated).p < 0.05,
     }

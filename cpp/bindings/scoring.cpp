@@ -63,11 +63,12 @@ Array<double> expected_pairs(const Scorer& scorer, const Planes& planes, const W
 }
 
 Array<double> classifications(const Scorer& scorer, const Planes& planes, const Weights& weights, int threads,
-                              std::string_view rule, const std::vector<double>& thresholds, bool confusion) {
+                              std::string_view rule, const std::vector<double>& thresholds, bool confusion,
+                              const Scorer& judge) {
     const Responses responses = view_for(scorer, planes, weights);
     const Decision decision = checked_decision(scorer, rule, thresholds);
     return to_array(unlocked(threads, [&](Team& team) {
-        return sum_classifications(scorer, responses, decision, confusion, team);
+        return sum_classifications(scorer, judge, responses, decision, confusion, team);
     }));
 }
 
@@ -94,7 +95,7 @@ void bind_scoring(py::module_& module) {
         .def("by_profile", sum_features<sum_by_profile>, planes, "weights"_a, "threads"_a, "features"_a)
         .def("expected_pairs", expected_pairs, planes, "weights"_a, "threads"_a)
         .def("classifications", classifications, planes, "weights"_a, "threads"_a, "rule"_a, "thresholds"_a,
-             "confusion"_a)
+             "confusion"_a, "judge"_a)
         .def("person_fit", person_fit, planes, "threads"_a)
         .def("score", score, planes, "rule"_a, "thresholds"_a, "threads"_a);
 }

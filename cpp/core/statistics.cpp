@@ -197,16 +197,25 @@ std::vector<double> sum_expected_pairs(const Scorer& scorer, Responses responses
     });
 }
 
-std::vector<double> sum_classifications(const Scorer& scorer, Responses responses, Decision decision,
-                                        bool confusion, Team& team) {
+std::vector<double> sum_classifications(const Scorer& scorer, const Scorer& judge, Responses responses,
+                                        Decision decision, bool confusion, Team& team) {
     const auto& profiles = scorer.structure().classes();
     const size_t n = profiles.size();
     const size_t n_skills = scorer.structure().n_skills();
     const size_t margins = (4 + n_skills) * n + n_skills;
+    require(
+        judge.structure().classes() == profiles && judge.structure().size() == scorer.structure().size() &&
+            judge.structure().n_skills() == n_skills && judge.structure().items().size() == responses.n_items,
+        "the judge has another structure");
     require(!confusion || n <= 4096, "too many profiles for a table of profiles by profiles");
     return sum_over(scorer, responses, margins + (confusion ? n * n : 0), margins, team,
                     [&](Responses part, std::span<double> sum) {
-                        scorer.diagnose(part, decision, [&](const Diagnosis& diagnosis) {
+                        std::vector<size_t> assigned;
+                        if (&judge != &scorer)
+                            scorer.diagnose(part, decision,
+                                            [&](const Diagnosis& own) { assigned.push_back(own.profile); });
+                        judge.diagnose(part, decision, [&](Diagnosis diagnosis) {
+                            if (!assigned.empty()) diagnosis.profile = assigned[diagnosis.row];
                             const double weight = part.weight(diagnosis.row);
                             const double scale = diagnosis.scale;
                             const double* joint = diagnosis.joint.data();

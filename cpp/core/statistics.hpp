@@ -33,8 +33,9 @@ std::vector<double> sum_expected_pairs(const Scorer& scorer, Responses responses
 // Rows of an entry per profile: the examinees assigned to it; their posterior in it; everyone's posterior in
 // it; its square; and for each skill the posterior of those assigned that skill. Then each skill's squared
 // mastery probability, and with `confusion` the posterior by assigned profile and by profile.
-std::vector<double> sum_classifications(const Scorer& scorer, Responses responses, Decision decision,
-                                        bool confusion, Team& team);
+// The scorer assigns the profiles, and the posteriors are the judge's.
+std::vector<double> sum_classifications(const Scorer& scorer, const Scorer& judge, Responses responses,
+                                        Decision decision, bool confusion, Team& team);
 
 // Each examinee's log-likelihood, standardised under their likeliest profile.
 void standardise_likelihoods(const Scorer& scorer, Responses responses, double* out, Team& team);

@@ -123,6 +123,7 @@ class Scorer:
         rule: str,
         thresholds: Sequence[float],
         confusion: bool,
+        judge: Scorer,
     ) -> _Floats: ...
     def person_fit(self, planes: _Planes, threads: int) -> _Floats: ...
     def score(

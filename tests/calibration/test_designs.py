@@ -39,8 +39,8 @@ def test_a_weight_of_two_equals_a_repeated_row():
         weighted.model.item_probabilities, repeated.model.item_probabilities, atol=1e-3
     )
     assert weighted.deviance / weighted.n_examinees == pytest.approx(repeated.deviance / repeated.n_examinees)
-    assert weighted.reliability().test_accuracy == pytest.approx(
-        repeated.reliability().test_accuracy, abs=1e-4
+    assert weighted.reliability(refits=0).test_accuracy == pytest.approx(
+        repeated.reliability(refits=0).test_accuracy, abs=1e-4
     )
     assert weighted.absolute_fit().srmsr == pytest.approx(repeated.absolute_fit().srmsr, abs=1e-4)
 
@@ -268,7 +268,7 @@ def test_options_combine_in_pairs(names, tmp_path):
     assert fit.absolute_fit().notna().all()
     assert fit.item_fit().notna().all(axis=None)
     assert fit.skills().se.between(0.003, 0.08).all()
-    assert 0.6 < fit.reliability().test_accuracy < 1
+    assert 0.6 < fit.reliability(refits=2).test_accuracy < 1
     assert cd.validate_q(fit, method="wald").table.pvaf_suggested.min() > 0.8
     assert cd.select_items(fit).table.p.notna().all()
     if "groups" in options:

@@ -113,7 +113,10 @@ def test_any_features_and_bytes_can_be_summed(value, planes):
     assert scorer().products(planes, None, 2, features(value=value)).shape == (2, 2)
     assert scorer().by_profile(planes, None, 2, features(value=value)).shape == (2, 4)
     assert scorer().expected_pairs(planes, None, 2).shape == (4, 2)
-    assert scorer().classifications(planes, None, 2, "mle", [0.5, 0.5], True)[:4].sum() == planes.shape[1]
+    assert (
+        scorer().classifications(planes, None, 2, "mle", [0.5, 0.5], True, scorer())[:4].sum()
+        == planes.shape[1]
+    )
     assert len(scorer().person_fit(planes, 2)) == planes.shape[1]
 
 

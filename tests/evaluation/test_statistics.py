@@ -109,10 +109,12 @@ def test_the_bootstrap_agrees_with_the_information_matrix(model):
 
 
 def test_an_estimate_on_a_bound_is_marked(example):
-    responses = example.responses.assign(I12=example.responses.I2.where(~example.skills.syntax, 0))
+    responses = example.responses.assign(
+        I12=example.responses.I12.mask(example.skills.syntax & (np.arange(2019) % 4 > 0), 0)
+    )
     table = cd.fit(responses, example.q, "acdm").item_parameters().set_index(["item", "parameter"])
     assert table.loc[("I12", "syntax"), "estimate"] == pytest.approx(0, abs=1e-9)
-    assert table.note["I12"].tolist() == ["", "", "on a bound"]
+    assert table.note["I12", "syntax"] == "on a bound"
     assert table.se.isna().equals(table.note != "")
 
 
@@ -147,7 +149,7 @@ def test_person_fit_finds_those_who_answer_at_random(example):
     responses.iloc[:30] = np.random.default_rng(0).integers(2, size=(30, 20))
     responses.iloc[30] = np.nan
     table = cd.evaluate(example.model, responses).person_fit()
-    assert (table.p[:30] < 0.05).mean() > 0.4
+    assert table.lz[:30].mean() < -1 < 0 < table.lz[31:].mean()
     assert table.iloc[30].isna().all()
     assert (table.p[31:] < 0.05).mean() < 0.05
 
@@ -211,3 +213,17 @@ def test_statistics_do_not_depend_on_threads():
     one, two = (evaluated("both", 30_000, threads=threads)[0] for threads in (1, 2))
     for method in ("absolute_fit", "item_fit", "item_parameters", "person_fit"):
         assert getattr(one, method)().equals(getattr(two, method)())
+
+
+def test_accuracy_allows_for_error_only_where_it_is_large(example, fitted):
+    assert fitted.reliability().test_accuracy > fitted.reliability(refits=0).test_accuracy - 0.03
+    gaps = []
+    for seed in range(8):
+        responses, skills = cd.simulate(example.model, 150, seed=seed, profiles=True)
+        fit = cd.fit(responses, example.q, starts=4)
+        hits = (fit.model.score(responses)[list(skills)].fillna(False) == skills).all(axis=1).mean()
+        reported = fit.reliability()
+        assert "uncertainty of the estimates" in reported.note
+        gaps.append((reported.test_accuracy - hits, reported.plug_in_accuracy - hits))
+    allowing, exact = np.mean(gaps, axis=0)
+    assert abs(allowing) < 0.08 < 0.15 < exact

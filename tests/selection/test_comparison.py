@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import cogdiag as cd
 import oracle
@@ -100,3 +101,12 @@ def test_the_command(example, tmp_path, capsys):
     )
     assert main(["compare", *files[:2], "--models", "dina", "dyno"]) == 2
     assert "Did you mean 'dino'" in capsys.readouterr().err
+
+
+def test_wald_tests_give_way_when_they_contradict_the_likelihood(example):
+    shares = {"0000": 0.66, "0010": 0.1, "1011": 0.12, "1111": 0.12}
+    parameters = pd.DataFrame({"guess": 0.35, "slip": 0.25}, index=example.q.index)
+    truth = cd.Model.from_parameters(example.q, parameters, shares, model="dino")
+    fits = [cd.fit(cd.simulate(truth, 1000, seed=seed), example.q, starts=2) for seed in range(8)]
+    table = pd.concat([cd.select_items(fit, models=["dino"]).table for fit in fits])
+    assert (table.p < 0.05).mean() < 0.15 < 0.3 < (stats.chi2.sf(table.wald, table.df) < 0.05).mean()

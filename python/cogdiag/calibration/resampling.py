@@ -115,6 +115,20 @@ def _refits(evidence: Evidence, search: Search, weights: Callable[[int], Floats]
     )
 
 
+def plausible_models(evidence: Evidence, search: Search, count: int) -> list[Model]:
+    """Refits under random weights, the Bayesian bootstrap. They start afresh, to meet other optima too."""
+    examinees, specification = evidence.examinees, evidence.model.specification
+
+    def refit(replication: int) -> Model:
+        weights = np.random.default_rng([search.seed, replication]).exponential(size=len(examinees.responses))
+        reweighted = examinees.reweighted(
+            weights if examinees.weights is None else weights * examinees.weights
+        )
+        return Search(starts=2, tolerance=0.02, seed=replication, threads=1).run(specification, reweighted)[0]
+
+    return each_replication(refit, count, evidence.threads)
+
+
 def _spread(models: Iterable[Model], centre: Model | None, scale: float) -> Covariance:
     def deviations() -> Iterator[Floats]:
         for name in ("success", "group_rows"):

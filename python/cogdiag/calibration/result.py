@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 
 from cogdiag.calibration import summary
-from cogdiag.calibration.resampling import Bootstrap, Replicates
+from cogdiag.calibration.resampling import Bootstrap, Replicates, plausible_models
 from cogdiag.calibration.search import Convergence, Search
 from cogdiag.data.description import describe
 from cogdiag.data.responses import Responses
@@ -19,7 +19,7 @@ from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.flags import flags
 from cogdiag.evaluation.information import METHODS, Covariance, covariance_of
 from cogdiag.evaluation.pairs import Pairs
-from cogdiag.evaluation.reliability import Reliability, reliability
+from cogdiag.evaluation.reliability import Reliability, allowing_for_error
 from cogdiag.evaluation.significance import small_algebra
 from cogdiag.model.model import Model
 from cogdiag.model.scoring import Rule, Threshold
@@ -167,9 +167,31 @@ class Fit:
         """The coefficients of a log-linear or higher-order distribution, or else the proportions."""
         return estimates.distribution_parameters(self.model)
 
-    def reliability(self, rule: Rule = "eap", *, threshold: Threshold = 0.5) -> Reliability:
-        """Accuracy and consistency of the classifications that `Model.score` makes with this rule."""
-        return reliability(self.evidence, rule, threshold)
+    @cached_property
+    def _plausible_models(self) -> list[Model]:
+        """None where the estimates are sure enough, or where refits would take long."""
+        small = (
+            self.n_examinees < 100 * self.n_parameters
+            and self.n_examinees * len(self.model.proportions) < 2e6
+        )
+        return plausible_models(self.evidence, self.search, 12 if small and self.convergence.starts else 0)
+
+    def reliability(
+        self, rule: Rule = "eap", *, threshold: Threshold = 0.5, refits: int | None = None
+    ) -> Reliability:
+        """Accuracy and consistency of the classifications that `Model.score` makes with this rule.
+
+        Parameters
+        ----------
+        refits
+            The usual accuracy takes the estimates as exact, which flatters a weakly identified model. It is
+            checked against this many bootstrap refits, and replaced if they put it over 0.02 lower.
+            By default, small fits get 12. With 0, the figures are those of the R packages.
+        """
+        models = (
+            self._plausible_models if refits is None else plausible_models(self.evidence, self.search, refits)
+        )
+        return allowing_for_error(self.evidence, rule, threshold, models)
 
     def flags(self) -> pd.DataFrame:
         """What needs a second look, such as likely miskeyed items: kind, name and problem."""

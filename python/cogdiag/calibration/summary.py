@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cogdiag.display import section
+from cogdiag.display import page, section
 from cogdiag.errors import listing
 from cogdiag.evaluation.estimates import end_points
 from cogdiag.evaluation.evidence import Evidence
@@ -68,9 +68,8 @@ def skills(model: Model, reliability: Reliability) -> str:
     table = model.prevalence.to_frame().join(reliability.skills[["accuracy", "consistency"]])
     for group in model.specification.groups[:6]:
         table[f"in {group}"] = model.for_group(group).prevalence
-    return section(
-        f"Skills (the whole profile is right for {reliability.test_accuracy:.0%} of examinees)", table
-    )
+    heading = f"Skills (the whole profile is right for {reliability.test_accuracy:.0%} of examinees)"
+    return page(section(heading, table), section("Note", filter(None, [reliability.note])))
 
 
 def attention(flags: pd.DataFrame) -> str:

@@ -1,6 +1,7 @@
 """How often the classifications are right, and how often they would repeat."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,11 @@ from cogdiag.arrays import Floats, ratio
 from cogdiag.display import page, section
 from cogdiag.evaluation.evidence import Evidence
 from cogdiag.model import patterns
+from cogdiag.model.model import Model
 from cogdiag.model.scoring import Rule, Threshold, thresholds_for
 
 _MOST_PROFILES_IN_PAIRS = 2048
+_MATERIAL = 0.02
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -31,6 +34,8 @@ class Reliability:
     """accuracy, consistency, wang_consistency, sensitivity, specificity."""
     profiles: pd.DataFrame
     """accuracy (among those who have the profile), assigned (the share given it) and proportion."""
+    plug_in_accuracy: float
+    """The test accuracy with the estimates taken as exact, as the papers and the R packages give it."""
     note: str = ""
 
     def __repr__(self) -> str:
@@ -53,7 +58,10 @@ def _agreement(assigned: Floats, shares: Floats) -> Floats:
     return np.asarray(np.nansum(ratio(assigned**2, shares), axis=(-2, -1)))
 
 
-def reliability(evidence: Evidence, rule: Rule, threshold: Threshold) -> Reliability:
+def reliability(
+    evidence: Evidence, rule: Rule, threshold: Threshold, judge: Model | None = None
+) -> Reliability:
+    """`judge` is the model taken to be true; by default, the one that classifies."""
     model = evidence.model
     thresholds = thresholds_for(model.skills, rule, threshold)
     n, k, paired = (
@@ -63,7 +71,9 @@ def reliability(evidence: Evidence, rule: Rule, threshold: Threshold) -> Reliabi
     )
     # Scoring uses the pooled proportions, and so does this.
     sums = evidence.total(
-        lambda stratum: model.scorer.classifications(*stratum.sweep(), rule, thresholds, paired)
+        lambda stratum: model.scorer.classifications(
+            *stratum.sweep(), rule, thresholds, paired, (judge or model).scorer
+        )
     )
     by_profile, mastery_squares, confusion = np.split(
         sums / evidence.examinees.count, [(4 + k) * n, (4 + k) * n + k]
@@ -93,4 +103,39 @@ def reliability(evidence: Evidence, rule: Rule, threshold: Threshold) -> Reliabi
     note = (
         "" if paired else f"Consistency of whole profiles needs at most {_MOST_PROFILES_IN_PAIRS:,} of them."
     )
-    return Reliability(rule, float(hits.sum()), consistency, float(squares.sum()), skills, profiles, note)
+    return Reliability(
+        rule, float(hits.sum()), consistency, float(squares.sum()), skills, profiles, float(hits.sum()), note
+    )
+
+
+def allowing_for_error(
+    evidence: Evidence, rule: Rule, threshold: Threshold, refits: Sequence[Model]
+) -> Reliability:
+    """Accuracy averaged over models that the data find plausible too, if that is materially lower."""
+    plain = reliability(evidence, rule, threshold)
+    judged = [reliability(evidence, rule, threshold, judge) for judge in refits]
+    if (
+        not judged
+        or (accuracy := float(np.mean([own.test_accuracy for own in judged])))
+        > plain.test_accuracy - _MATERIAL
+    ):
+        return plain
+    skills = pd.concat([own.skills for own in judged]).groupby("skill").mean()
+    profiles = (
+        pd.concat(
+            [own.profiles.assign(hits=own.profiles.accuracy * own.profiles.proportion) for own in judged]
+        )
+        .groupby("profile")
+        .sum()
+    )
+    exact = plain.test_accuracy
+    note = f"Accuracy allows for the uncertainty of the estimates, without which it is {exact:.3f}."
+    return replace(
+        plain,
+        test_accuracy=accuracy,
+        skills=plain.skills.assign(
+            **{name: skills[name] for name in ("accuracy", "sensitivity", "specificity")}
+        ),
+        profiles=plain.profiles.assign(accuracy=profiles.hits / profiles.proportion),
+        note=f"{note} {plain.note}".strip(),
+    )

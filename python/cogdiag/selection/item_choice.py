@@ -1,19 +1,23 @@
 """A model for each item, by Wald tests on a saturated fit (de la Torre & Lee, 2013; Ma et al., 2016)."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from cogdiag.calibration.fitting import calibrate
 from cogdiag.calibration.result import Errors, Fit
 from cogdiag.display import page, section
 from cogdiag.errors import DataError, require_choice
 from cogdiag.evaluation.significance import chi2_p, holm, small_algebra, wald
 from cogdiag.model.items import canonical_name, named_model
 from cogdiag.model.links import LINKS
+from cogdiag.selection.nesting import chi_square_test
 
 REDUCED = ("dina", "dino", "acdm", "llm", "rrum")
+_CONTRADICTION = 1.25
+_WEAK_SE = 0.05
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,7 +26,8 @@ class ItemChoice(Mapping[str, str]):
 
     selected: "pd.Series[str]"
     table: pd.DataFrame
-    """By item and model: wald, df, p and p_holm."""
+    """By item and model: wald, df, p and p_holm. Where Wald statistics contradict the likelihood, p is
+    at least that of the likelihood-ratio test for all the items at once."""
 
     def __getitem__(self, item: str) -> str:
         return self.selected.loc[item]
@@ -71,6 +76,33 @@ def _tests(fit: Fit, models: list[str], se: Errors) -> Iterator[tuple[str, str, 
                 )
 
 
+def _overruled(fit: Fit, table: pd.DataFrame) -> Iterator[tuple[str, float]]:
+    """The models whose Wald statistics contradict the likelihood, each with its likelihood-ratio p-value.
+
+    With nearly empty cells the likelihood is far from quadratic, and Wald statistics can run into the
+    hundreds against a model that fits as well as the saturated one. Normally they add up to about the
+    likelihood ratio for all the items at once.
+    """
+    specification, search = fit.model.specification, replace(fit.search, starts=2, progress=None)
+    for name, rows in table.groupby("model"):
+        tested, items = set(rows["item"]), zip(fit.model.items, specification.item_models, strict=True)
+        models = tuple(
+            named_model(str(name), None, own.n_skills) if item in tested else own for item, own in items
+        )
+        reduced = calibrate(
+            replace(specification, item_models=models), fit.evidence.examinees, search, [fit.model]
+        )
+        statistic, _, p = chi_square_test(reduced, fit)
+        if rows["wald"].sum() > _CONTRADICTION * statistic:
+            yield str(name), p
+
+
+def _is_weak(fit: Fit, se: Errors) -> bool:
+    covariance = fit.covariance(se)
+    blind = covariance.blind is not None and np.abs(covariance.blind).max(initial=0) > 0.1
+    return bool(blind or np.linalg.norm(covariance.success, axis=1).max() > _WEAK_SE)
+
+
 @small_algebra()
 def select_items(
     fit: Fit,
@@ -95,13 +127,14 @@ def select_items(
         raise DataError("Items are chosen from a saturated fit. Pass one with model='gdina'.")
     rows = _tests(fit, [canonical_name(name) for name in models], se)
     table = pd.DataFrame(rows, columns=["item", "model", "wald", "df"]).astype({"wald": float, "df": int})
-    table["p"] = chi2_p(table["wald"], table["df"])
+    own_p = chi2_p(table["wald"], table["df"])
+    floors = dict(_overruled(fit, table)) if fit.convergence.starts and _is_weak(fit, se) else {}
+    table["p"] = np.maximum(own_p, [floors.get(name, 0) for name in table["model"]])
     table["p_holm"] = holm(table["p"])
-    passed = table[table["p"] > alpha].assign(
-        later=lambda t: ~t["model"].isin(["dina", "dino"]) & (rule == "simpler")
-    )
+    ranked = table.assign(later=~table["model"].isin(["dina", "dino"]) & (rule == "simpler"), doubt=-own_p)
     best = (
-        passed.sort_values(["later", "p"], ascending=[True, False])
+        ranked[ranked["p"] > alpha]
+        .sort_values(["later", "doubt"])
         .drop_duplicates("item")
         .set_index("item")["model"]
     )
