@@ -17,7 +17,7 @@ from cogdiag.selection.nesting import chi_square_test
 
 REDUCED = ("dina", "dino", "acdm", "llm", "rrum")
 _CONTRADICTION = 1.25
-_WEAK_SE = 0.05
+_WEAK_SE = 0.15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
