@@ -30,8 +30,18 @@ from .model.model import Model as Model
 from .model.model import load as load
 from .model.nonparametric import classify as classify
 from .model.simulation import simulate as simulate
+from .report.level_plots import plot_mastery_by_level as plot_mastery_by_level
+from .report.level_plots import plot_panelist_fit as plot_panelist_fit
+from .report.level_plots import plot_scores as plot_scores
+from .report.model_plots import plot_item_success as plot_item_success
+from .report.model_plots import plot_mesa as plot_mesa
+from .report.model_plots import plot_prevalence as plot_prevalence
+from .report.model_plots import plot_profiles as plot_profiles
+from .report.model_plots import plot_residuals as plot_residuals
 from .report.pages import write_reports as write_reports
 from .report.summaries import write_summaries as write_summaries
+from .report.technical import TechnicalReport as TechnicalReport
+from .report.technical import technical_report as technical_report
 from .selection.agreement import profile_distance as profile_distance
 from .selection.coders import CodedQ as CodedQ
 from .selection.coders import combine_coders as combine_coders
@@ -61,3 +71,7 @@ from .standards.profiles import ProfileCuts as ProfileCuts
 from .standards.profiles import profile_cuts as profile_cuts
 from .standards.rasch.fitting import many_facet as many_facet
 from .standards.rasch.result import ManyFacet as ManyFacet
+from .study.newcomers import report_examinees as report_examinees
+from .study.running import Study as Study
+from .study.running import run_study as run_study
+from .study.starter import init_study as init_study

@@ -10,11 +10,14 @@ from cogdiag.cli.compare import compare
 from cogdiag.cli.cuts import cuts
 from cogdiag.cli.demo import demo
 from cogdiag.cli.fit import fit
+from cogdiag.cli.init import init
+from cogdiag.cli.report import report
+from cogdiag.cli.run import run
 from cogdiag.cli.score import score
 from cogdiag.errors import DataError
 
 app = App(name="cogdiag", help="Cognitive diagnosis for people who run tests.", result_action="return_value")
-commands: list[Callable[..., None]] = [demo, check, fit, compare, score, cuts]
+commands: list[Callable[..., None]] = [demo, init, run, report, check, fit, compare, score, cuts]
 for order, command in enumerate(commands):
     app.command(command, sort_key=order)
 

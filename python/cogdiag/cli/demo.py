@@ -1,33 +1,28 @@
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import cogdiag as cd
+from cogdiag.cli.run import working
 
 
-def demo(*, out: Path = Path("cogdiag-demo")) -> None:
-    """Run the whole job on the built-in example, whose responses are simulated.
+def demo(*, out: Path = Path("cogdiag-demo"), threads: int | None = None) -> None:
+    """Run a whole study on the built-in example, whose examinees and panel are simulated.
 
     Parameters
     ----------
     out
         The folder for the example's files and the results.
+    threads
+        By default, all usable cores.
     """
-    from cogdiag.data.output import replacing, write_table
+    from cogdiag.study.delivery import TECHNICAL, check_folder, output_names
+    from cogdiag.study.settings import read_settings
+    from cogdiag.study.starter import EXAMPLE
 
-    example = cd.example()
-    result = cd.fit(example.responses, example.q)
-    with TemporaryDirectory() as folder:
-        write_table(example.responses, Path(folder, "responses.csv"))
-        write_table(example.q, Path(folder, "qmatrix.csv"))
-        result.model.save(Path(folder, "model.json"))
-        write_table(result.model.score(example.responses), Path(folder, "scores.csv"))
-        files = {out / file.name: file.read_bytes() for file in Path(folder).iterdir()}
-    if taken := [path for path, content in files.items() if path.exists() and path.read_bytes() != content]:
-        raise cd.DataError(f"The demo would overwrite {taken[0]}. Give --out another folder.")
-    out.mkdir(exist_ok=True, parents=True)
-    for path, content in files.items():
-        with replacing(path) as scratch:
-            scratch.write_bytes(content)
-    print("The MELAB reading Q-matrix (Li, Hunter & Lei, 2016), with simulated responses.\n")
+    out = out.expanduser()
+    check_folder(out, output_names(read_settings(EXAMPLE)), [])
+    with working("Running the example") as progress:
+        result = cd.run_study(cd.init_study(out), out, threads=threads, progress=progress)
+    print("The MELAB reading Q-matrix (Li, Hunter & Lei, 2016), with simulated responses and ratings.\n")
     print(result.summary())
-    print(f"\nThe responses, Q-matrix, model and scores are in {out}.")
+    print(f"\nOpen {out / TECHNICAL} and {out / 'reports' / 'sim0001.html'} in a browser.")
+    print("To start a study of your own: cogdiag init my-study")

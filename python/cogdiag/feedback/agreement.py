@@ -21,9 +21,9 @@ DISCORDS = {
 }
 
 _MOST_SKILLS_LISTED = 12
-# A skill looks like a prerequisite if at most 1% of the other's masters lack it, chance alone would give 10
-# such cases or more, and the opposite case is at least five times as common.
-_RARE, _LEAST_EXPECTED, _LOPSIDED = 0.01, 10, 5
+# A skill looks like a prerequisite if at most 5% of the other's masters lack it, and both the opposite case
+# and what chance alone would give are at least five times as common as that, with one case added for doubt.
+_RARE, _LOPSIDED = 0.05, 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,15 +48,11 @@ class LevelAgreement:
     @property
     def findings(self) -> list[str]:
         """Sentences on whatever disagrees."""
-        counts = self.counts.drop(index="any").query("count > 0")
-        return [
-            *(f"Mastery of {skill} does not rise with every level." for skill in self.not_rising),
-            *(
-                f"Examinees {DISCORDS[str(kind)]}: {count:,} ({share:.1%})."
-                for kind, count, share in counts.itertuples()
-            ),
-            *describe_hints(self.prerequisites),
-        ]
+        return (
+            describe_falls(self.not_rising)
+            + describe_discords(self.counts)
+            + describe_hints(self.prerequisites)
+        )
 
     def summary(self) -> Text:
         return page(
@@ -168,7 +164,7 @@ def prerequisite_hints(scores: pd.DataFrame) -> pd.DataFrame:
         against, usual = only[second, first], only[first, second]
         masters, without = both[first, second] + against, neither[first, second] + against
         expected = masters * without / max(masters + usual + neither[first, second], 1)
-        if against <= _RARE * masters and expected >= _LEAST_EXPECTED and usual >= _LOPSIDED * (against + 1):
+        if against <= _RARE * masters and min(expected, usual) >= _LOPSIDED * (against + 1):
             rows.append((skills[first], skills[second], *map(int, (both[first, second], against, usual))))
     return pd.DataFrame(rows, columns=["prerequisite", "skill", "both", "skill_only", "prerequisite_only"])
 
@@ -178,4 +174,15 @@ def describe_hints(hints: pd.DataFrame) -> list[str]:
         f"Of the {both + alone:,} examinees with {skill}, {f'only {alone:,}' if alone else 'none'} "
         f"{'lacks' if alone < 2 else 'lack'} {first}, so {first} may be a prerequisite of {skill}."
         for first, skill, both, alone, _ in hints.itertuples(index=False)
+    ]
+
+
+def describe_falls(skills: list[str]) -> list[str]:
+    return [f"Mastery of {skill} does not rise with every level." for skill in skills]
+
+
+def describe_discords(counts: pd.DataFrame) -> list[str]:
+    rows = counts.drop(index="any").itertuples()
+    return [
+        f"Examinees {DISCORDS[str(kind)]}: {count:,} ({share:.1%})." for kind, count, share in rows if count
     ]

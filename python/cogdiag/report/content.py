@@ -94,8 +94,8 @@ class Content:
         self.diagnosis = diagnosis
         self.words = diagnosis.descriptors.words
         self.name = name_column(diagnosis, name)
-        others = [column for column in diagnosis.carried if column != self.name]
-        self.details = others if details is None else carried_columns(diagnosis, details, "details")
+        shown = diagnosis.carried if details is None else carried_columns(diagnosis, details, "details")
+        self.details = [column for column in shown if column != self.name]
         self.labels = [diagnosis.descriptors.labels.get(column, column) for column in self.details]
         self.sections = lru_cache(4096)(lambda *kind: tuple(diagnosis.writer.sections(*kind)))
         levels = diagnosis.writer.levels

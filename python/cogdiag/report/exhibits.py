@@ -1,0 +1,146 @@
+"""The parts of a technical report: chapters of tables and figures, and findings."""
+
+import re
+import tomllib
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cogdiag.errors import DataError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MOST_ROWS, MOST_COLUMNS = 300, 24
+
+_CAPITALS = re.compile(r"\b(aic|bic|caic|sabic|lr|m2|mx2|rmsea2?|srmsr|se|sd|pvaf|gdi|q3|madq3)\b")
+_SPELLINGS = {"aicc": "AICc", "sx2": "S-X2", "madcor": "MADcor", "madres": "MADres", "p holm": "p (Holm)"}
+_P_VALUE = re.compile(r"(.*_)?p(_holm)?")
+
+
+@dataclass(frozen=True)
+class Finding:
+    text: str
+    exhibit: str
+    """The name of the table that shows it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Exhibit:
+    """A table, a figure, or the reason that there is neither."""
+
+    name: str
+    table: pd.DataFrame | None = None
+    draw: Callable[[], "Figure"] | None = None
+    notes: tuple[str, ...] = ()
+    labelled: bool = False
+    """Whether the columns bear the user's own names, which are printed as they are."""
+
+    @property
+    def title(self) -> str:
+        return _guides()[self.name][0]
+
+    @property
+    def guide(self) -> str:
+        """How to read it."""
+        return _guides()[self.name][1]
+
+
+@cache
+def _guides() -> dict[str, list[str]]:
+    return tomllib.loads(Path(__file__).with_name("guides.toml").read_text("utf-8"))
+
+
+@dataclass(eq=False)
+class Chapter:
+    title: str
+    overview: list[str] = field(default_factory=list)
+    """Its results in a sentence or two."""
+    exhibits: list[Exhibit] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    appendix: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """Tables that are too long for the page, or that name examinees."""
+
+    def table(self, name: str, table: pd.DataFrame, *notes: str, labelled: bool = False) -> None:
+        self.exhibits.append(Exhibit(name, table, notes=tuple(filter(None, notes)), labelled=labelled))
+
+    def figure(self, name: str, draw: Callable[[], "Figure"], *notes: str) -> None:
+        self.exhibits.append(Exhibit(name, draw=draw, notes=tuple(filter(None, notes))))
+
+    def find(self, exhibit: str, texts: Iterable[str]) -> None:
+        self.findings += [Finding(text, exhibit) for text in texts]
+
+    @contextmanager
+    def attempt(self, name: str) -> Iterator[None]:
+        """A statistic that cannot be had leaves its reason, and its warnings become findings."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            try:
+                yield
+            except DataError as reason:
+                self.exhibits.append(Exhibit(name, notes=(f"Not available. {reason}",)))
+        self.find(name, dict.fromkeys(str(warning.message) for warning in caught))
+
+
+@dataclass(frozen=True)
+class Printed:
+    """A table as text."""
+
+    headings: list[str]
+    numeric: list[bool]
+    rows: list[tuple[str, ...]]
+    n_labels: int
+    """How many columns label the rows."""
+    left_out: str
+
+
+def printed(table: pd.DataFrame, labelled: bool) -> Printed:
+    shown = table.iloc[:MOST_ROWS, :MOST_COLUMNS]
+    levels = [
+        (heading(name or ""), shown.index.get_level_values(n).astype(str).tolist())
+        for n, name in enumerate(shown.index.names)
+    ]
+    columns = [
+        (name, column) for name, column in shown.items() if labelled or (column.astype(str) != "").any()
+    ]
+    cells = [_cells(column, not labelled and bool(_P_VALUE.fullmatch(str(name)))) for name, column in columns]
+    return Printed(
+        [name for name, _ in levels] + [str(name) if labelled else heading(name) for name, _ in columns],
+        [False] * len(levels) + [column.dtype.kind in "iuf" for _, column in columns],
+        list(zip(*(labels for _, labels in levels), *cells, strict=True)),
+        len(levels),
+        ""
+        if shown.shape == table.shape
+        else f"Shown here: {len(shown):,} of {len(table):,} rows and {shown.shape[1]} of {table.shape[1]} columns.",
+    )
+
+
+def heading(name: object) -> str:
+    words = _CAPITALS.sub(lambda found: found[0].upper(), str(name).replace("_", " "))
+    for plain, spelt in _SPELLINGS.items():
+        words = words.replace(plain, spelt)
+    return words
+
+
+def _cells(column: "pd.Series[Any]", are_p_values: bool) -> list[str]:
+    if column.dtype.kind not in "iuf":
+        spelt = {True: "yes", False: "no"} if column.dtype.kind == "b" else {}
+        return ["" if pd.isna(cell) else spelt.get(cell, str(cell)) for cell in column.tolist()]
+    values = column.to_numpy(float, na_value=np.nan)
+    finite = np.abs(values[np.isfinite(values)])
+    decimals = 0 if (finite % 1 == 0).all() else 1 if finite.max() >= 100 else 2 if finite.max() >= 10 else 3
+    return [
+        "\N{EN DASH}"
+        if np.isnan(value)
+        else (f"{value:.3f}" if value >= 0.001 else "<0.001")
+        if are_p_values
+        else f"{value:z,.{decimals}f}".replace("-", "\N{MINUS SIGN}")
+        for value in values
+    ]
