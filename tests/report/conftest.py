@@ -20,3 +20,22 @@ def diagnosed(example, levelled):
         return cd.diagnose(levelled, responses, descriptors, **dict(options))
 
     return make
+
+
+@pytest.fixture(scope="session")
+def comparison(example):
+    return cd.compare(example.responses, example.q, ["gdina", "dina", "acdm"])
+
+
+@pytest.fixture(scope="session")
+def panel(tmp_path_factory, levelled):
+    folder = cd.init_study(tmp_path_factory.mktemp("example")).parent
+    return cd.angoff(folder / "ratings.csv", scale=100, levels=levelled.levels.names)
+
+
+@pytest.fixture(scope="session")
+def technical(comparison, panel, tmp_path_factory):
+    """The example's technical report, and its page."""
+    report = cd.technical_report(comparison, levels=panel)
+    report.save(path := tmp_path_factory.mktemp("technical") / "report.html")
+    return report, path

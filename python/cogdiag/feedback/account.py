@@ -1,21 +1,20 @@
 """The account of one level and one pattern of statuses, which all who have them share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from cogdiag.feedback.descriptors import Descriptors, LevelText, SkillText
 from cogdiag.feedback.status import NAMES, Status, View
 
 
-@dataclass(frozen=True, slots=True)
-class Point:
+class Point(Struct, frozen=True):
     text: str
     label: str = ""
     example: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Section:
+class Section(Struct, frozen=True):
     kind: str
     """level, strengths, next_steps, undecided, not_assessed or note."""
     heading: str

@@ -1,15 +1,16 @@
 """What stands on an examinee's page. Templates get this, and nothing of anyone else."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
+
+from msgspec import Struct
 
 from cogdiag.data.cells import spell
 from cogdiag.data.names import places_of
 from cogdiag.errors import DataError, listing, suggestion
 from cogdiag.feedback.account import Section
-from cogdiag.feedback.descriptors import fill
+from cogdiag.feedback.descriptors import SkillText, fill
 from cogdiag.feedback.diagnosis import Diagnosis
 from cogdiag.feedback.status import NAMES, Status, relative_shares
 
@@ -17,36 +18,32 @@ _ROWS_AT_ONCE = 4096
 _NAME_HEADINGS = ("name", "full name", "full_name", "student name", "student_name", "姓名")
 
 
-@dataclass(frozen=True, slots=True)
-class Detail:
+class Detail(Struct, frozen=True):
     label: str
     value: str
 
 
-@dataclass(frozen=True, slots=True)
-class Rung:
+class Rung(Struct, frozen=True):
     label: str
     current: bool
 
 
-@dataclass(slots=True)
-class SkillRow:
+class SkillRow(Struct, frozen=True):
     label: str
     status: str
     """The key of the wording that `result` comes from, such as mastered."""
     result: str
-    certainty: str = ""
+    certainty: str
     """In the mastery view, of a decided skill."""
-    share: float | None = None
+    share: float | None
     """In the relative view, of an assessed skill."""
 
 
-@dataclass(slots=True)
-class Page:
+class Page(Struct, frozen=True):
     id: str
     name: str
     details: list[Detail]
-    levels: list[Rung]
+    levels: tuple[Rung, ...]
     skills: list[SkillRow]
     sections: tuple[Section, ...]
 
@@ -99,7 +96,7 @@ class Content:
         self.labels = [diagnosis.descriptors.labels.get(column, column) for column in self.details]
         self.sections = lru_cache(4096)(lambda *kind: tuple(diagnosis.writer.sections(*kind)))
         levels = diagnosis.writer.levels
-        self.ladders = [[Rung(level.label, level is own) for level in levels] for own in levels] + [[]]
+        self.ladders = [tuple(Rung(level.label, level is own) for level in levels) for own in levels] + [()]
 
     @property
     def common(self) -> dict[str, Any]:
@@ -142,7 +139,9 @@ class Content:
                 name=name,
                 details=[Detail(label, value) for label, value in zip(labels, values, strict=True) if value],
                 levels=self.ladders[level],
-                skills=self._skills(statuses, own_figures) if assessed else [],
+                skills=[*map(self._skill, diagnosis.writer.skills, statuses, own_figures)]
+                if assessed
+                else [],
                 sections=self.sections(level, statuses),
             )
 
@@ -157,13 +156,10 @@ class Content:
         texts = [fill(self.words["score_out_of"], score=score, maximum=top) for score in range(top + 1)]
         return [texts[total] if shown else "" for total, shown in zip(scores["total"], whole, strict=True)]
 
-    def _skills(self, statuses: Sequence[int], figures: Sequence[float]) -> list[SkillRow]:
-        view, rows = self.diagnosis.view, []
-        for skill, status, figure in zip(self.diagnosis.writer.skills, statuses, figures, strict=True):
-            row = SkillRow(skill.label, key := NAMES[view][status], self.words[key])
-            if view == "relative":
-                row.share = None if status == Status.NOT_ASSESSED else round(figure, 2)
-            elif status < Status.UNCLEAR:
-                row.certainty = certainty(figure if status else 1 - figure, self.words)
-            rows.append(row)
-        return rows
+    def _skill(self, skill: SkillText, status: int, figure: float) -> SkillRow:
+        key, sure, share = NAMES[self.diagnosis.view][status], "", None
+        if self.diagnosis.view == "relative":
+            share = None if status == Status.NOT_ASSESSED else round(figure, 2)
+        elif status < Status.UNCLEAR:
+            sure = certainty(figure if status else 1 - figure, self.words)
+        return SkillRow(skill.label, key, self.words[key], sure, share)

@@ -22,6 +22,7 @@ MOST_ROWS, MOST_COLUMNS = 300, 24
 
 _CAPITALS = re.compile(r"\b(aic|bic|caic|sabic|lr|m2|mx2|rmsea2?|srmsr|se|sd|pvaf|gdi|q3|madq3)\b")
 _SPELLINGS = {"aicc": "AICc", "sx2": "S-X2", "madcor": "MADcor", "madres": "MADres", "p holm": "p (Holm)"}
+_PART = "Shown here: {0:,} of {2:,} rows, and {1:,} of {3:,} columns."
 _P_VALUE = re.compile(r"(.*_)?p(_holm)?")
 
 
@@ -116,9 +117,7 @@ def printed(table: pd.DataFrame, labelled: bool) -> Printed:
         [False] * len(levels) + [column.dtype.kind in "iuf" for _, column in columns],
         list(zip(*(labels for _, labels in levels), *cells, strict=True)),
         len(levels),
-        ""
-        if shown.shape == table.shape
-        else f"Shown here: {len(shown):,} of {len(table):,} rows and {shown.shape[1]} of {table.shape[1]} columns.",
+        "" if shown.shape == table.shape else _PART.format(*shown.shape, *table.shape),
     )
 
 

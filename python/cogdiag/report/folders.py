@@ -109,7 +109,7 @@ def collection(out: FilePath) -> Iterator[Put]:
     with publishing(target) as folder:
 
         def add(name: str, content: bytes) -> None:
-            with open(f"{folder}/{name}", "xb", buffering=1 << 16) as file:  # noqa: PTH123 (pathlib is slower)
+            with open(f"{folder}/{name}", "xb") as file:  # noqa: PTH123 (pathlib is slower)
                 file.write(content)
 
         yield add

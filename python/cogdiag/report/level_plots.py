@@ -36,7 +36,7 @@ def plot_mastery_by_level(scores: LevelAgreement | pd.DataFrame) -> "Figure":
 def plot_scores(
     totals: ArrayLike, levels: Levels | None = None, *, weights: ArrayLike | None = None
 ) -> "Figure":
-    """The distribution of total scores, such as ``levels.totals(responses)``, with the cuts between levels."""
+    """The distribution of total scores, such as ``levels.totals(responses)``, with the levels' cuts."""
     scores, weight = pd.Series(totals).to_numpy(float, na_value=np.nan), checked_weights(weights, totals)
     known = ~np.isnan(scores)
     low, high = levels.score_range if levels else (0, scores[known].max(initial=1))

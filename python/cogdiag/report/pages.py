@@ -1,11 +1,8 @@
 """A page for each examinee."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 from itertools import islice
 from typing import Literal, TypeAlias, get_args
-
-from markupsafe import Markup
 
 from cogdiag.data.parallel import each
 from cogdiag.data.tables import FilePath
@@ -66,9 +63,7 @@ def write_reports(
     content, threads = Content(diagnosis, name, details), thread_count(threads)
     makers: dict[str, Callable[[list[Page]], Iterator[bytes]]] = {}
     if "html" in formats:
-        part = html_template("advice.html", templates, **content.common)
-        advice = lru_cache(4096)(lambda sections: Markup(part(sections=sections).decode()))
-        render = html_template("examinee.html", templates, advice=advice, **content.common)
+        render = html_template("examinee.html", templates, **content.common)
         makers["html"] = lambda pages: (render(page=page) for page in pages)
     if "pdf" in formats:
         typeset = Typesetter(content.common, templates, fonts, paper)

@@ -50,7 +50,9 @@ class Typesetter:
         region = next((name for code, name in _CJK_REGIONS.items() if language.startswith(code)), "SC")
         installed = set(self.fonts.families())
         families = [name for name in ("Noto Sans", "Arial", "Libertinus Serif") if name in installed][:1]
-        families += [name for name in (f"Noto Sans CJK {region}",) if name in installed]
+        if (han := f"Noto Sans CJK {region}") in installed:
+            # First in its own languages, where it has the right punctuation and saves embedding two fonts.
+            families.insert(0 if language.partition("-")[0] in ("zh", "ja", "ko") else 1, han)
         self.common = msgspec.json.encode(common | {"paper": paper, "fonts": families}).decode()
         self.timestamp = int(time.time())
         self.local = threading.local()

@@ -1,11 +1,13 @@
 """The templates: a user's own where they have one, and otherwise the built-in one."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import jinja2
+from jinja2.runtime import Macro
 
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError, listing
@@ -39,18 +41,27 @@ def html_template(name: str, templates: FilePath | None, **common: Any) -> Calla
     environment.globals |= {
         key: SimpleNamespace(**value) if isinstance(value, dict) else value for key, value in common.items()
     }
-    try:
-        template = environment.get_template(name)
-    except (jinja2.TemplateError, UnicodeDecodeError) as error:
-        raise _fault(name, error) from None
+    macros = vars(_load(environment, "parts.html").module).items()
+    environment.globals["parts"] = SimpleNamespace(
+        **{key: lru_cache(4096)(macro) for key, macro in macros if isinstance(macro, Macro)}
+    )
+    template = _load(environment, name)
+    template.globals = dict(template.globals)  # It is copied for every page, and a ChainMap is slow to copy.
 
     def render(**values: Any) -> bytes:
         try:
             return template.render(values).encode(errors="replace")
-        except (jinja2.TemplateError, UnicodeDecodeError) as error:
+        except (jinja2.TemplateError, UnicodeDecodeError, TypeError) as error:
             raise _fault(name, error) from None
 
     return render
+
+
+def _load(environment: jinja2.Environment, name: str) -> jinja2.Template:
+    try:
+        return environment.get_template(name)
+    except (jinja2.TemplateError, UnicodeDecodeError) as error:
+        raise _fault(name, error) from None
 
 
 def _fault(name: str, error: Exception) -> DataError:
