@@ -46,8 +46,10 @@ def test_chinese_prints_as_text(diagnosed, tmp_path):
 def test_a_missing_font_stops_the_run_and_is_named(diagnosed, tmp_path, monkeypatch, name, font):
     bundled = typst.Fonts(include_system_fonts=False)
     monkeypatch.setattr(typst, "Fonts", lambda **options: bundled)
-    with pytest.raises(cd.DataError, match=f"'{name[0]}'.*'sim0002'.*Install {font} "):
-        cd.write_reports(diagnosed(2, name=["plain", name]), tmp_path / "out", format="pdf")
+    diagnosis, shares = diagnosed(200, name=["Zoë"] * 199 + [name]), []
+    with pytest.raises(cd.DataError, match=f"'{name[0]}'.*'sim0200'.*Install {font} "):
+        cd.write_reports(diagnosis, tmp_path / "out", format="pdf", progress=shares.append)
+    assert shares == []  # It stopped before the first pages.
     assert not list(tmp_path.iterdir())
 
 

@@ -51,7 +51,7 @@ def test_planted_faults_are_found(example):
         finding.text for finding in cd.technical_report(cd.fit(responses, example.q, "acdm")).findings
     )
     assert re.search(r"Item I4: [^.]*miskeyed", findings)
-    assert "misses the correlation of I1 with I9" in findings
+    assert re.search("misses the correlation of [^.]*(I1 with I9|I9 with I1)", findings)
     assert "no answers, who are not scored: 1." in findings
 
 

@@ -180,6 +180,6 @@ def test_the_ecpe_study_with_its_simulated_panel(shared, study, tmp_path):
     lines = "[panel]", 'ratings = "ecpe_panel.csv"', "scale = 1", "remove_flagged = true"
     result = cd.run_study(study(*lines, model="monotone = false"))
     reference = json.loads((shared / "reference" / "cdm" / "ecpe.json").read_text())["fits"]["gdina"]
-    assert result.fit.deviance == pytest.approx(reference["deviance"], abs=0.05)
+    assert result.fit.deviance == pytest.approx(reference["deviance_best"], abs=0.05)
     assert "Erratic panelists: P07, P13. The cuts leave them out." in repr(result.report.findings)
     assert "lexical may be a prerequisite of morphosyntactic" in repr(result.report.findings)

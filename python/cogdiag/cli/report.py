@@ -20,9 +20,12 @@ def report(
         list[Literal["html", "pdf"]] | None, Parameter(consume_multiple=True, negative=())
     ] = None,
     archive: bool | None = None,
+    pages: bool = True,
     by: str | None = None,
     name: str | None = None,
     view: Literal["mastery", "relative"] | None = None,
+    rule: Literal["eap", "map", "mle"] | None = None,
+    threshold: float | None = None,
     undecided: float | None = None,
     blanks: Literal["wrong", "not_given"] | None = None,
     file_type: Literal["csv", "xlsx", "parquet"] | None = None,
@@ -49,12 +52,18 @@ def report(
         Of the reports.
     archive
         Write one .zip file instead of a folder of reports.
+    pages
+        With --no-pages, only the scores and the feedback are written.
     by
         The columns that name a class, such as school,class, for the teachers' summaries.
     name
         The column of names. By default, a carried one headed "name".
     view
         relative ranks each person's own skills, and makes no claim of mastery.
+    rule
+        How skills are decided, as for `cogdiag score`.
+    threshold
+        Under eap, a skill is mastered above this.
     undecided
         Probabilities this close to the threshold are reported as not clear.
     blanks
@@ -75,9 +84,7 @@ def report(
     usual = DEFAULT_READING.keywords
     options |= {key: value for key, value in reading.keywords.items() if value != usual.get(key)}
     if by is not None:
-        options["by"] = [column for column in by.split(",") if column]
+        options["by"] = by.split(",")
     with working("Writing reports") as progress:
         diagnosis = cd.report_examinees(**options, progress=progress)
-    print(
-        f"Wrote the scores, feedback and reports of {len(diagnosis):,} examinees to {out}.", file=sys.stderr
-    )
+    print(f"Wrote the results of {len(diagnosis):,} examinees to {out}.", file=sys.stderr)

@@ -109,6 +109,13 @@ class Content:
             "words": self.words,
         }
 
+    def own_characters(self) -> set[str]:
+        """Those beyond ASCII in the examinees' ids, names and details."""
+        scores = self.diagnosis.scores
+        columns = [scores.index, *(scores[name] for name in (self.name, *self.details) if name)]
+        texts = (spell(cell) for column in columns for cell in column)
+        return {character for text in texts if not text.isascii() for character in text}
+
     def __iter__(self) -> Iterator[Page]:
         for first in range(0, len(self.diagnosis), _ROWS_AT_ONCE):
             yield from self._block(slice(first, first + _ROWS_AT_ONCE))

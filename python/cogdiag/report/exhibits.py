@@ -20,10 +20,21 @@ if TYPE_CHECKING:
 
 MOST_ROWS, MOST_COLUMNS = 300, 24
 
-_CAPITALS = re.compile(r"\b(aic|bic|caic|sabic|lr|m2|mx2|rmsea2?|srmsr|se|sd|pvaf|gdi|q3|madq3)\b")
-_SPELLINGS = {"aicc": "AICc", "sx2": "S-X2", "madcor": "MADcor", "madres": "MADres", "p holm": "p (Holm)"}
+_CAPITALS = re.compile(r"\b(aic|bic|caic|sabic|lr|m2|mx2|rmsea2?|srmsr|se|sd|pvaf|gdi|rmse|q3|madq3)\b")
+_SPELLINGS = {
+    "aicc": "AICc",
+    "wang": "Wang",
+    "item rest": "item-rest r",
+    "sx2": "S-X2",
+    "madcor": "MADcor",
+    "madres": "MADres",
+    "p holm": "p (Holm)",
+}
+_MODELS = {"gdina": "G-DINA"} | {
+    name: name.upper() for name in ("lcdm", "dina", "dino", "acdm", "llm", "crum", "rrum", "nida", "nido")
+}
 _PART = "Shown here: {0:,} of {2:,} rows, and {1:,} of {3:,} columns."
-_P_VALUE = re.compile(r"(.*_)?p(_holm)?")
+_P_VALUE = re.compile(r"(?!r_with)(.*_)?p(_holm)?")
 
 
 @dataclass(frozen=True)
@@ -105,20 +116,32 @@ class Printed:
 def printed(table: pd.DataFrame, labelled: bool) -> Printed:
     shown = table.iloc[:MOST_ROWS, :MOST_COLUMNS]
     levels = [
-        (heading(name or ""), shown.index.get_level_values(n).astype(str).tolist())
+        (heading(name or ""), [_label(label, name) for label in shown.index.get_level_values(n)])
         for n, name in enumerate(shown.index.names)
     ]
     columns = [
-        (name, column) for name, column in shown.items() if labelled or (column.astype(str) != "").any()
+        (name, column)
+        for name, column in shown.items()
+        if labelled or (column.notna() & (column.astype(str) != "")).any()
     ]
     cells = [_cells(column, not labelled and bool(_P_VALUE.fullmatch(str(name)))) for name, column in columns]
     return Printed(
-        [name for name, _ in levels] + [str(name) if labelled else heading(name) for name, _ in columns],
+        [name for name, _ in levels]
+        + [_label(name, shown.columns.name) if labelled else heading(name) for name, _ in columns],
         [False] * len(levels) + [column.dtype.kind in "iuf" for _, column in columns],
         list(zip(*(labels for _, labels in levels), *cells, strict=True)),
         len(levels),
         "" if shown.shape == table.shape else _PART.format(*shown.shape, *table.shape),
     )
+
+
+def model_label(name: object) -> str:
+    """A model's name as it is printed. A label of the user's own stays as it is."""
+    return _MODELS.get(str(name), str(name))
+
+
+def _label(label: object, kind: object) -> str:
+    return model_label(label) if kind == "model" else str(label)
 
 
 def heading(name: object) -> str:

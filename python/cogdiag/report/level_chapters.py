@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -45,7 +46,8 @@ class Placed:
 def panel(standard: Standard, screening: Screening | None, placed: Placed) -> Chapter:
     chapter = Chapter("The panel and its cuts")
     if isinstance(standard, Panel) and standard.p_values is None and placed.totals.notna().any():
-        difficulty = observed_p_values(placed.fit.responses, standard.levels, placed.blanks)
+        answers: Any = placed.fit.responses
+        difficulty = observed_p_values(answers, standard.levels, placed.blanks)
         standard = replace(standard, p_values=difficulty)
     method = str(standard).partition("\n\n")[0]
     chapter.table("cuts", standard.cuts, method, *getattr(standard, "notes", ()))
@@ -120,7 +122,8 @@ def agreement(placed: Placed) -> Chapter:
     chapter = Chapter("Levels against profiles")
     with chapter.attempt("level_by_profile"):
         result = level_agreement(placed.scores, weights=placed.weights)
-        chapter.table("level_by_profile", result.profiles.T, labelled=True)
+        empty = f"Nobody has {listing(result.empty_profiles, 16)}." if result.empty_profiles else ""
+        chapter.table("level_by_profile", result.profiles.T, empty, labelled=True)
         chapter.table("mastery_by_level", result.mastery, labelled=True)
         chapter.figure("mastery_by_level_figure", lambda: plot_mastery_by_level(result))
         chapter.table("discordant_counts", result.counts.rename(index=DISCORDS))

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cogdiag.feedback.agreement import LevelAgreement, level_agreement
-from cogdiag.model.levels import Levels, checked_weights
+from cogdiag.model.levels import Levels, as_numbers, checked_weights
 from cogdiag.report.canvas import BLUE, GREY, ORANGE, PALE, canvas, label_rows, series
 from cogdiag.standards.panel.cuts import Panel
 from cogdiag.standards.panel.screening import Screening
@@ -37,7 +37,7 @@ def plot_scores(
     totals: ArrayLike, levels: Levels | None = None, *, weights: ArrayLike | None = None
 ) -> "Figure":
     """The distribution of total scores, such as ``levels.totals(responses)``, with the levels' cuts."""
-    scores, weight = pd.Series(totals).to_numpy(float, na_value=np.nan), checked_weights(weights, totals)
+    scores, weight = as_numbers(pd.Series(totals)), checked_weights(weights, totals)
     known = ~np.isnan(scores)
     low, high = levels.score_range if levels else (0, scores[known].max(initial=1))
     whole = bool((scores[known] % 1 == 0).all()) and high - low <= _MOST_BARS

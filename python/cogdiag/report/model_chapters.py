@@ -11,7 +11,7 @@ from cogdiag.feedback.agreement import by_number_of_skills, describe_hints, prer
 from cogdiag.model import patterns
 from cogdiag.model.scoring import Rule, Threshold
 from cogdiag.report import model_plots as plots
-from cogdiag.report.exhibits import Chapter
+from cogdiag.report.exhibits import Chapter, model_label
 from cogdiag.selection.comparison import Comparison
 from cogdiag.selection.identifiability import check_q
 from cogdiag.selection.validation import validate_q
@@ -33,6 +33,14 @@ def data(fit: Fit) -> Chapter:
     chapter.overview.append(
         f"{fit.n_examinees:,} examinees, {len(model.items):,} items and {len(model.skills)} skills: "
         f"{listing(model.skills, 20)}."
+    )
+    groups = fit.flags().groupby(["kind", "problem"], sort=False)["name"].agg(list)
+    chapter.find(
+        "item_success_figure",
+        (
+            f"{kind.title()} {listing(names, 30)}: {problem}."
+            for (kind, problem), names in zip(groups.index, groups, strict=True)
+        ),
     )
     # The page may go to a reviewer, so examinees with no answers are counted and not named.
     notes = [line for line in describe(fit.responses) if not line.startswith("Examinees with no answers")]
@@ -57,32 +65,59 @@ def choice(comparison: Comparison, fit: Fit) -> Chapter:
     notes = table["note"][table["note"] != ""]
     chapter.table(
         "relative_fit",
-        table.filter(["n_item_parameters", "n_parameters", "deviance", "aic", "bic", "lr", "lr_df", "lr_p"]),
-        f"The tests are against {reference}.",
-        *(f"For {listing(names.index)}: {note}" for note, names in notes.groupby(notes, sort=False)),
+        table.filter(
+            [
+                "n_item_parameters",
+                "n_parameters",
+                "deviance",
+                "aic",
+                "bic",
+                "lr",
+                "lr_df",
+                "lr_p",
+                "lr_bootstrap_p",
+            ]
+        ),
+        f"The tests are against {model_label(reference)}.",
+        *(
+            f"For {listing(map(model_label, names.index))}: {note}"
+            for note, names in notes.groupby(notes, sort=False)
+        ),
     )
     chapter.table("absolute_fit_by_model", table.filter(_ABSOLUTE))
-    chapter.table("profiles_by_model", _commonest(comparison.profiles, reference), labelled=True)
+    chapter.table(
+        "profiles_by_model",
+        _commonest(comparison.profiles, reference).rename_axis(columns="model"),
+        labelled=True,
+    )
     chapter.figure("profiles_figure", lambda: plots.plot_profiles(comparison))
     if len(table) > 1:
-        against = f"The reference is {reference}."
+        against = f"The reference is {model_label(reference)}."
         chapter.table("profile_distance", table[["root_sum_squares"]].drop(reference), against)
-        chapter.table("kappa", comparison.kappa.drop(columns=reference), against, labelled=True)
+        chapter.table(
+            "kappa",
+            comparison.kappa.drop(columns=reference).rename_axis(columns="model"),
+            against,
+            labelled=True,
+        )
     prevalences = {name: own.model.prevalence for name, own in comparison.fits.items()}
-    chapter.table("prevalence_by_model", pd.DataFrame(prevalences), labelled=True)
+    chapter.table(
+        "prevalence_by_model", pd.DataFrame(prevalences).rename_axis(columns="model"), labelled=True
+    )
     chapter.appendix |= {"comparison": table, "profiles_by_model": comparison.profiles}
     return chapter
 
 
 def absolute_fit(fit: Fit) -> Chapter:
     chapter, figures = Chapter("Fit of the model in use"), fit.absolute_fit()
+    name = fit.model.specification.name
     design = [f"{line}." for line in summary.design(fit.evidence)]
     chapter.table(
-        "model", fit.relative_fit().to_frame(fit.model.specification.name).T, str(fit.convergence), *design
+        "model", fit.relative_fit().to_frame(name).T.rename_axis("model"), str(fit.convergence), *design
     )
     chapter.find("model", [] if fit.convergence.ok else [str(fit.convergence)])
     reasons = list(dict.fromkeys(figures.attrs["reasons"].values()))
-    chapter.table("absolute_fit", figures.to_frame(fit.model.specification.name).T, *reasons)
+    chapter.table("absolute_fit", figures.to_frame(name).T.rename_axis("model"), *reasons)
     limits = {"RMSEA2": (figures["rmsea2"], MOST_RMSEA2), "SRMSR": (figures["srmsr"], MOST_SRMSR)}
     known = [f"{name} {value:.3f}" for name, (value, _) in limits.items() if pd.notna(value)]
     chapter.overview += [
@@ -104,12 +139,14 @@ def absolute_fit(fit: Fit) -> Chapter:
         if len(poor := table.index[table["sx2_p_holm"] < ALPHA]):
             chapter.find("item_fit", [f"Items that misfit by S-X2: {listing(poor, 20)}."])
     with chapter.attempt("largest_residuals"):
-        pairs = fit.pair_residuals().sort_values("correlation_z", key=abs, ascending=False)
+        pairs = fit.pair_residuals()
+        misfit_of = plots.residual_tests(pairs).sort_values("z", key=abs, ascending=False)
+        pairs = pairs.loc[misfit_of.index]
         chapter.table("largest_residuals", pairs[:_PAIRS_SHOWN])
         chapter.appendix["pair_residuals"] = pairs
-        if pairs["correlation_z"].notna().any():
+        if misfit_of["z"].notna().any():
             chapter.figure("residuals_figure", lambda: plots.plot_residuals(fit))
-        if len(odd := pairs.index[pairs["correlation_p_holm"] < ALPHA]):
+        if len(odd := pairs.index[misfit_of["p"] < ALPHA]):
             named = listing((f"{item} with {other}" for item, other in odd), 6)
             chapter.find("largest_residuals", [f"The model misses the correlation of {named}."])
     return chapter
@@ -117,15 +154,6 @@ def absolute_fit(fit: Fit) -> Chapter:
 
 def items(fit: Fit) -> Chapter:
     chapter, model = Chapter("Items"), fit.model
-    flags = fit.flags()
-    groups = flags.groupby(["kind", "problem"], sort=False)["name"].agg(list)
-    chapter.find(
-        "item_success_figure",
-        (
-            f"{kind.title()} {listing(names, 30)}: {problem}."
-            for (kind, problem), names in zip(groups.index, groups, strict=True)
-        ),
-    )
     chapter.figure("item_success_figure", lambda: plots.plot_item_success(model))
     chapter.table("item_parameters", fit.item_parameters().set_index(["item", "parameter"]))
     chapter.table("discrimination", fit.discrimination())
@@ -133,7 +161,7 @@ def items(fit: Fit) -> Chapter:
     return chapter
 
 
-def qmatrix(fit: Fit) -> Chapter:
+def qmatrix(fit: Fit, comparison: Comparison | None) -> Chapter:
     chapter, model = Chapter("The Q-matrix"), fit.model
     specification = model.specification
     chapter.table("qmatrix", model.q, labelled=True)
@@ -148,8 +176,9 @@ def qmatrix(fit: Fit) -> Chapter:
             sets = "; ".join(listing(alike, 4) for alike in check.indistinguishable[:3])
             chapter.find("identifiability", [f"No item tells some profiles apart, such as {sets}."])
     with chapter.attempt("q_validation"):
-        validation = validate_q(fit)
-        chapter.table("q_validation", validation.table)
+        freest = comparison.fits.get("gdina", fit) if comparison else fit
+        validation = validate_q(freest)
+        chapter.table("q_validation", validation.table, f"From the {summary.title(freest.model)}.")
         chapter.figure("mesa_figure", lambda: plots.plot_mesa(validation))
         if len(changed := validation.table.index[validation.table["changed"]]):
             advice = "Ask those who know the content before changing them."

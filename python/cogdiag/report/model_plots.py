@@ -12,6 +12,7 @@ from cogdiag.errors import listing, require_choice
 from cogdiag.feedback.agreement import by_number_of_skills
 from cogdiag.model.model import Model
 from cogdiag.report.canvas import BLUE, GREY, ORANGE, PALE, canvas, label_rows, series
+from cogdiag.report.exhibits import model_label
 from cogdiag.selection.comparison import Comparison
 from cogdiag.selection.validation import QValidation
 
@@ -33,15 +34,16 @@ def plot_item_success(model: Fit | Model, items: str | Sequence[str] | None = No
     60, has a row.
     """
     model = _model_of(model)
-    chances = model.item_probabilities
-    known = list(dict.fromkeys(chances.index.get_level_values(0)))
+    by_item = model.item_probabilities.groupby(level=0, sort=False)
+    chances = {str(item): own.droplevel(0) for item, own in by_item}
+    known = list(chances)
     names = known[:_MOST_LABELS] if items is None else [items] if isinstance(items, str) else list(items)
     for name in names:
         require_choice("item", name, known)
     if isinstance(items, str):
-        needs = model.q.loc[items]
-        return _one_item(items, chances.loc[items], listing(needs.index[needs == 1], 20))
-    rows = [chances.loc[name] for name in names]
+        skills = model.specification.q.skills_of(model.items.index(items))
+        return _one_item(items, chances[items], listing(skills, 20))
+    rows = [chances[name] for name in names]
     with canvas(1.1 + 0.24 * len(rows)) as figure:
         axes = figure.subplots()
         places = np.arange(len(rows))
@@ -79,16 +81,20 @@ def plot_profiles(source: Comparison | Fit | Model, *, most: int = 32) -> "Figur
         axes = figure.subplots()
         offsets = np.linspace(-0.3, 0.3, len(models) + 2)[1:-1]
         marks = [
-            axes.plot(shown[name], np.arange(len(shown)) + offsets[n], **series(n) | {"linestyle": ""})[0]
+            axes.plot(shown[name], np.arange(len(shown)) + offsets[n], **series(n))[0]
             for n, name in enumerate(shown)
         ]
         for mark in marks:
-            mark.set(markerfacecolor="none", markersize=5.5, markeredgewidth=1.2, clip_on=False)
+            mark.set(linestyle="", markerfacecolor="none", markersize=5.5, markeredgewidth=1.2)
         label_rows(axes, list(shown.index))
         axes.grid(axis="y")
         skills = listing(next(iter(models.values())).skills, 5)
-        axes.set(xlim=(0, None), xlabel=f"Proportion of examinees (profiles list {skills})")
-        figure.legend(marks, list(models), loc="outside upper center", ncols=min(len(models), 7))
+        axes.set(
+            xlim=(-0.02 * shown.max().max(), None), xlabel=f"Proportion of examinees (profiles list {skills})"
+        )
+        figure.legend(
+            marks, [*map(model_label, models)], loc="outside upper center", ncols=min(len(models), 7)
+        )
     return figure
 
 
@@ -110,22 +116,32 @@ def plot_prevalence(source: Fit | Model) -> "Figure":
     return figure
 
 
+def residual_tests(pairs: pd.DataFrame) -> pd.DataFrame:
+    """Each pair's z and adjusted p. A perfect correlation has none, so its log odds ratio's stand in."""
+    return pd.DataFrame(
+        {
+            name: pairs[f"correlation_{column}"].fillna(pairs[f"log_odds_{column}"])
+            for name, column in (("z", "z"), ("p", "p_holm"))
+        }
+    )
+
+
 def plot_residuals(fit: Fit) -> "Figure":
     """A heat map of how far each pair of items' correlation lies from the model's, as |z|.
 
     Pairs that stay significant after Holm's adjustment are marked: + above the model's, and - below.
     """
-    pairs = fit.pair_residuals()
+    pairs = residual_tests(fit.pair_residuals())
     items = pd.Index(pairs.index.get_level_values(0).append(pairs.index.get_level_values(1)).unique())
     rows, columns = (items.get_indexer(pairs.index.get_level_values(level)) for level in (1, 0))
-    z = pairs["correlation_z"].to_numpy()
+    z = pairs["z"].to_numpy()
     grid = np.full((len(items), len(items)), np.nan)
     grid[rows, columns] = grid[columns, rows] = np.abs(z)
     with canvas(6.2) as figure:
         axes = figure.subplots()
         image = axes.imshow(grid, cmap="Blues", vmin=0, vmax=5, interpolation="none")
         for marker, side in ("+", z > 0), ("_", z < 0):
-            marked = side & (pairs["correlation_p_holm"].to_numpy() < 0.05)
+            marked = side & (pairs["p"].to_numpy() < 0.05)
             x, y = np.r_[rows[marked], columns[marked]], np.r_[columns[marked], rows[marked]]
             axes.plot(x, y, marker, color="white", markersize=min(8, 250 / len(items)), markeredgewidth=1.5)
         ticks = range(0, len(items), math.ceil(len(items) / 40))
@@ -147,23 +163,27 @@ def plot_mesa(validation: QValidation, items: str | Sequence[str] | None = None)
         doubtful = table[table["changed"]] if table["changed"].any() else table
         items = list(doubtful.sort_values("pvaf_given").index[:6])
     names = [items] if isinstance(items, str) else list(items)
-    for name in names or [None]:
+    for name in names or [""]:
         require_choice("item", name, table.index)
     n_columns = min(len(names), 3)
     n_rows = math.ceil(len(names) / n_columns)
     with canvas(0.4 + 2.3 * n_rows) as figure:
         for number, name in enumerate(names):
             axes = figure.add_subplot(n_rows, n_columns, number + 1)
-            pvaf, given = validation.pvaf.loc[name].fillna(0), table["given"][name]
+            pvaf, given = validation.pvaf.T[name].fillna(0), table["given"][name]
             best = pvaf.groupby(pvaf.index.str.count("1")).idxmax()
             steps = pvaf[list(dict.fromkeys([*best, given]))].sort_values(kind="stable")
+            steps = pd.concat([pd.Series({"0" * len(given): 0.0}), steps])
             marks = [
                 axes.plot(steps.index, steps, "o-", color=BLUE, markersize=4)[0],
                 axes.plot(given, steps[given], "s", color=ORANGE, markerfacecolor="none", markersize=11)[0],
                 axes.axhline(validation.threshold, color=GREY, linestyle="--", linewidth=0.8),
             ]
             axes.set(
-                ylim=(0, 1.08), yticks=[0, 0.5, 1], ylabel="" if number % n_columns else "PVAF", xmargin=0.1
+                ylim=(-0.04, 1.1),
+                yticks=[0, 0.5, 1],
+                ylabel="" if number % n_columns else "PVAF",
+                xmargin=0.1,
             )
             axes.set_title(name, y=1)
             axes.tick_params(axis="x", labelsize=8, rotation=0 if len(given) <= 4 else 90)

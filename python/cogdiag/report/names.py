@@ -27,7 +27,7 @@ def file_stems(labels: "pd.Index[Any]") -> Iterator[str]:
             f"The id {suspects[suspects.duplicated()][0]!r} occurs twice, so two reports would have the same "
             "name. Give each examinee their own id."
         )
-    return map(_stem, _texts(labels), alike)
+    return map(_stem, _texts(labels), map(bool, alike))
 
 
 def _texts(labels: Iterable[Any]) -> Iterator[str]:

@@ -58,7 +58,9 @@ def write_reports(
     """
     require_diagnosis(diagnosis)
     formats = list(dict.fromkeys([format] if isinstance(format, str) else format))
-    for kind in formats or [None]:
+    if not formats:
+        raise DataError('format is empty. Give "html", "pdf" or both.')
+    for kind in formats:
         require_choice("format", kind, get_args(Format))
     content, threads = Content(diagnosis, name, details), thread_count(threads)
     makers: dict[str, Callable[[list[Page]], Iterator[bytes]]] = {}
@@ -67,6 +69,7 @@ def write_reports(
         makers["html"] = lambda pages: (render(page=page) for page in pages)
     if "pdf" in formats:
         typeset = Typesetter(content.common, templates, fonts, paper)
+        typeset.try_fonts(content)
         makers["pdf"] = lambda pages: each(typeset, pages, 1 << 30, threads)
     stems, pages, done = file_stems(diagnosis.scores.index), iter(content), 0
     with collection(out) as put:

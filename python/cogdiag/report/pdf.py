@@ -4,6 +4,8 @@ import re
 import threading
 import time
 import unicodedata
+from bisect import bisect_left
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -11,7 +13,7 @@ import msgspec
 
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError, require_choice
-from cogdiag.report.content import Page
+from cogdiag.report.content import Content, Page
 from cogdiag.report.templating import template_folders
 
 Paper: TypeAlias = Literal["a4", "us-letter"]
@@ -57,6 +59,26 @@ class Typesetter:
         self.timestamp = int(time.time())
         self.local = threading.local()
         self.runs_over = False
+
+    def try_fonts(self, content: Content) -> None:
+        """Find a missing font at once, and not after thousands of pages."""
+        characters = "".join(sorted(content.own_characters()))
+        if not characters or self._prints(characters):
+            return
+        # Only a real page settles it: these characters may never stand together, or never be printed.
+        first = characters[
+            bisect_left(range(1, len(characters)), True, key=lambda n: not self._prints(characters[:n]))
+        ]
+        holders = (page for page in content if first in msgspec.json.encode(page).decode())
+        for page in islice(holders, 1):
+            self(page)
+
+    def _prints(self, text: str) -> bool:
+        try:
+            self._compile(Page(id="", name=" ".join(text), details=[], levels=(), skills=[], sections=()))
+        except DataError:
+            return False
+        return True
 
     def __call__(self, page: Page) -> bytes:
         if not self.runs_over:

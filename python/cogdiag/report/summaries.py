@@ -98,7 +98,8 @@ def _groups(scores: pd.DataFrame, columns: list[str]) -> dict[tuple[str, ...], R
 def _titles(groups: list[tuple[str, ...]]) -> "pd.Index[str]":
     """Such as "North-7a". Where that could stand for two groups, a spelling that cannot."""
     titles = pd.Index(["-".join(value or "none" for value in values) or "all" for values in groups])
-    return titles.where(~titles.duplicated(keep=False), [repr(values) for values in groups])
+    unclear = titles.duplicated(keep=False)
+    return pd.Index([repr(groups[n]) if unclear[n] else title for n, title in enumerate(titles)])
 
 
 def _describe(content: Content, values: tuple[str, ...], rows: Rows) -> Group:

@@ -69,7 +69,7 @@ def technical_report(
         *([model_chapters.choice(comparison, fit)] if comparison else []),
         model_chapters.absolute_fit(fit),
         model_chapters.items(fit),
-        model_chapters.qmatrix(fit),
+        model_chapters.qmatrix(fit, comparison),
         model_chapters.skills(fit, scores, rule, threshold),
     ]
     if model.levels:
@@ -104,7 +104,7 @@ class TechnicalReport:
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every table by name, unrounded and whole. Only "discordant" names examinees; the page has none."""
-        tables = {}
+        tables: dict[str, pd.DataFrame] = {}
         for chapter in self.chapters:
             tables |= {part.name: part.table for part in chapter.exhibits if part.table is not None}
             tables |= chapter.appendix

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -74,8 +74,6 @@ def check_options(settings: Settings, skills: Sequence[str]) -> None:
     check_view(feedback.view, feedback.undecided, thresholds_for(skills, scoring.rule, scoring.threshold))
     if reports := settings.reports:
         template_folders(reports.templates)
-        if not reports.format:
-            raise DataError('format under [reports] is empty. Give "html", "pdf" or both.')
         if "pdf" in reports.format:
             require_typst()
 
@@ -125,7 +123,7 @@ def deliver(
         write_summaries(
             diagnosis,
             folder / names["summaries"],
-            by=settings.summaries.by,
+            by=as_list(settings.summaries.by),
             name=reports.name,
             templates=reports.templates,
             progress=part_of(progress, 0, 0.1),
@@ -133,10 +131,11 @@ def deliver(
     if settings.reports:
         # Columns that were carried only for the model, such as weights and groups, stay off the pages.
         shown = match_carried(as_list(settings.data.carry), diagnosis.carried, "carry")
+        options: dict[str, Any] = {"details": shown, **reports.given("archive")}
         write_reports(
             diagnosis,
             folder / names["reports"],
             threads=threads,
             progress=part_of(progress, 0.1, 1),
-            **{"details": shown} | reports.given("archive"),
+            **options,
         )

@@ -45,9 +45,9 @@ def input_files(settings: Settings, study: Path | None = None) -> dict[str, Path
         path = split_sheet(given)[0]
         if not path.exists():
             beside = [other.name for other in path.parent.glob("*")]
+            named = f", which is named as {key} under [{section}]" if study else ""
             raise DataError(
-                f"There is no {path}, which is named as {key} under [{section}]. Paths start from the study "
-                f"file's folder.{suggestion(path.name, beside)}"
+                f"There is no {path}{named}.{suggestion(path.name, beside) or ' Correct the path.'}"
             )
         inside = sorted(filter(Path.is_file, path.iterdir())) if key == "templates" and path.is_dir() else []
         files |= {f"{section}.{key}": path} if path.is_file() else {}

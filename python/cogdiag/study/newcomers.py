@@ -27,6 +27,9 @@ from cogdiag.study.settings import (
     parse_settings,
 )
 
+_OTHER_COLUMNS = (
+    " The study carried it. Say which columns this file has with --carry, or none with --carry ''."
+)
 # Where each keyword goes. A key that two sections have belongs to the later.
 _HOMES = {
     key: section
@@ -48,6 +51,7 @@ def report_examinees(
     out: FilePath,
     *,
     threads: int | None = None,
+    pages: bool = True,
     progress: Progress | None = None,
     **options: Any,
 ) -> Diagnosis:
@@ -61,17 +65,25 @@ def report_examinees(
         The new examinees' file.
     out
         The folder to write to, as for `run_study`.
+    pages
+        False writes the scores and the feedback alone.
     options
         Keys of a study file's [data], [scoring], [feedback], [reports] and [summaries], in place of the saved
         ones. `format` is that of the reports, and `file_type` that of the scores and feedback.
     """
     settings, target = _settings(Path(saved).expanduser(), responses, options), Path(out).expanduser()
+    if not pages:
+        settings = msgspec.structs.replace(settings, reports=None, summaries=None)
     files, names = input_files(settings), [*delivery.delivered_names(settings).values()]
     with delivery.results_folder(target, names, [*files.values()]) as folder:
         inputs = hash_inputs(files, target)
         model = load(str(settings.model.saved))
         delivery.check_options(settings, model.skills)
-        examinees = delivery.read_examinees(settings, model.specification.q, threads)
+        try:
+            examinees = delivery.read_examinees(settings, model.specification.q, threads)
+        except DataError as error:
+            inherited = Path(saved).is_dir() and "carry" not in options and "There is no column" in str(error)
+            raise DataError(f"{error}{_OTHER_COLUMNS if inherited else ''}") from None
         descriptors = _descriptors(settings.feedback)
         diagnosis = delivery.diagnose_all(settings, model, examinees, descriptors, threads)
         delivery.deliver(settings, diagnosis, folder, threads, progress)
@@ -82,11 +94,13 @@ def report_examinees(
 def _settings(saved: Path, responses: FilePath, options: dict[str, Any]) -> Settings:
     if not saved.exists():
         raise DataError(f"There is no {saved}. Give a study's folder of results, or a model file.")
-    content = _saved_options(saved) if saved.is_dir() else {"model": {"saved": str(saved)}}
+    content: dict[str, Any] = _saved_options(saved) if saved.is_dir() else {"model": {"saved": str(saved)}}
     content = {"data": {}, "feedback": {}, "reports": {}} | content
     content["data"]["responses"] = str(responses)
     if "carry" in options:
         _forget_other_columns(content, as_list(options["carry"]))
+    if options.get("view") == "relative":
+        content["feedback"].pop("undecided", None)
     for key, value in options.items():
         if key not in _HOMES and key != "file_type":
             raise DataError(
@@ -103,7 +117,7 @@ def _saved_options(folder: Path) -> dict[str, Any]:
     if not (manifest := read_manifest(folder)) or MODEL not in manifest.outputs:
         raise DataError(f"{folder} holds no results of a study. Give the folder that `cogdiag run` wrote.")
     study = parse_settings(manifest.options, f"The manifest in {folder}").located_in(folder.resolve())
-    content = {
+    content: dict[str, Any] = {
         name: section.given("qmatrix", "descriptors", "encoding", "sheet")  # Those describe the old files.
         for name in ("data", "scoring", "feedback", "reports", "summaries")
         if (section := getattr(study, name))
@@ -117,7 +131,8 @@ def _forget_other_columns(content: dict[str, Any], carry: list[str]) -> None:
     """The new file need not have the columns that the study's had."""
     kept = set(map(fold, carry))
     for section, key in ("reports", "name"), ("reports", "details"), ("summaries", "by"):
-        if named := content.get(section, {}).get(key):
+        named: Any = content.get(section, {}).get(key)
+        if named:
             rest = [name for name in as_list(named) if fold(name) in kept]
             content[section][key] = next(iter(rest), None) if key == "name" else rest
 

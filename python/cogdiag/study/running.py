@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from cogdiag.display import Text, page, section
 from cogdiag.errors import DataError, listing
 from cogdiag.feedback.descriptors import Descriptors, read_descriptors
 from cogdiag.feedback.diagnosis import Diagnosis
+from cogdiag.model.items import canonical_name
 from cogdiag.model.model import Model, load
 from cogdiag.report.technical import TechnicalReport, technical_report
 from cogdiag.selection.comparison import Comparison, compare
@@ -146,7 +148,7 @@ def _calibrate(
     threads: int | None,
     progress: Progress,
 ) -> tuple[Fit, Comparison | None]:
-    options = settings.model.given("name", "saved", "link") | {"threads": threads}
+    options: dict[str, Any] = {**settings.model.given("name", "saved", "link"), "threads": threads}
     if saved:
         return evaluate(saved, responses, **options), None
     if "anchors" in options:
@@ -157,13 +159,13 @@ def _calibrate(
         return fit(responses, q, name or "gdina", link=link, **options), None
     comparison = compare(responses, q, **settings.compare.given(), **options)
     name = name or comparison.recommended
-    if isinstance(name, str) and name in comparison.fits and not link:
-        return comparison.fits[name], comparison
+    if isinstance(name, str) and canonical_name(name) in comparison.fits and not link:
+        return comparison.fits[canonical_name(name)], comparison
     return fit(responses, q, name, link=link, **options), comparison
 
 
 def _write_report(settings: Settings, report: TechnicalReport, folder: Path, threads: int | None) -> None:
-    report.save(folder / TECHNICAL, templates=settings.reports and settings.reports.templates)
+    report.save(folder / TECHNICAL, templates=settings.reports.templates if settings.reports else None)
     (folder / TABLES).mkdir()
     for name, table in report.tables.items():
         if table.index.name == "id":

@@ -80,6 +80,7 @@ class ModelSection(Section, frozen=True):
 class CompareSection(Section, frozen=True):
     models: list[str] | None = None
     recommend: str | None = None
+    bootstrap: int | None = None
 
 
 class ScoringSection(Section, frozen=True):
@@ -174,7 +175,7 @@ class Settings(Section, frozen=True):
 
 
 def as_list(names: _Names) -> list[str]:
-    return [names] if isinstance(names, str) else names
+    return [name for name in ([names] if isinstance(names, str) else names) if name]
 
 
 def study_file(path: FilePath) -> Path:
