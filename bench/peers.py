@@ -52,14 +52,14 @@ def run_r(package, responses, q, script):
         return dict(map(json.loads, Path(folder, "out").read_text().splitlines()))
 
 
-def r_fit(package, responses, q, repeats=1):
-    """Seconds and deviance of a peer's G-DINA fit."""
+def r_fit(package, responses, q, repeats=1, call=None):
+    """Seconds and deviance of a peer's fit; by default, of G-DINA."""
     figures = run_r(
         package,
         responses,
         q,
         f"""
-        report("seconds", clock(function() fit <<- {R_FITS[package]}, {repeats}))
+        report("seconds", clock(function() fit <<- {call or R_FITS[package]}, {repeats}))
         report("deviance", -2 * as.numeric(logLik(fit)))
     """,
     )
