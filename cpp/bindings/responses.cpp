@@ -15,7 +15,19 @@ Number number_type(const py::array& array) {
     throw py::type_error("unsupported type of number");
 }
 
-py::tuple pack_blocks(const std::vector<py::array>& blocks, const std::vector<double>& missing, int threads) {
+std::vector<Column> in_steps(const std::vector<Column>& items, const std::vector<int>& tops) {
+    require(tops.size() == items.size(), "expected a top score per column");
+    std::vector<Column> steps;
+    for (size_t j = 0; j < items.size(); ++j) {
+        require(tops[j] >= 1 && tops[j] <= INT8_MAX, "expected top scores from 1 to 127");
+        for (int point = 1; point <= tops[j]; ++point)
+            steps.push_back({items[j].data, items[j].step, items[j].type, point, tops[j]});
+    }
+    return steps;
+}
+
+py::tuple pack_blocks(const std::vector<py::array>& blocks, const std::vector<double>& missing, int threads,
+                      const std::vector<int>& tops) {
     require(!blocks.empty(), "expected at least one array");
     std::vector<Column> columns;
     for (const py::array& block : blocks) {
@@ -28,6 +40,7 @@ py::tuple pack_blocks(const std::vector<py::array>& blocks, const std::vector<do
             columns.push_back({data + j * block.strides(1), block.strides(0), type});
         }
     }
+    if (!tops.empty()) columns = in_steps(columns, tops);
     const auto n_rows = static_cast<size_t>(blocks[0].shape(0));
     Array<uint8_t> planes({count_planes(columns.size()), n_rows});
     uint8_t* out = planes.mutable_data();
@@ -49,7 +62,8 @@ py::tuple count(const Planes& planes, size_t n_items) {
 }  // namespace
 
 void bind_responses(py::module_& module) {
-    module.def("pack", pack_blocks, "blocks"_a.noconvert(), "missing"_a, "threads"_a);
+    module.def("pack", pack_blocks, "blocks"_a.noconvert(), "missing"_a, "threads"_a,
+               "tops"_a = std::vector<int>{});
     module.def("count_answers", count, "planes"_a.noconvert(), "n_items"_a);
 }
 

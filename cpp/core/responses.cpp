@@ -15,8 +15,10 @@ constexpr size_t kRowsPerTask = 16 * kRowsAtOnce;
 
 // Sets one item's bits. Returns the first row with a stray value, or n.
 template <typename T>
-size_t pack_column(const char* data, ptrdiff_t step, size_t n, std::span<const double> missing, size_t item,
+size_t pack_column(const Column& column, size_t first, size_t n, std::span<const double> missing, size_t item,
                    uint8_t* plane) {
+    const ptrdiff_t step = column.step;
+    const char* data = column.data + static_cast<ptrdiff_t>(first) * step;
     // Copied first, so that the loops below are branch-free and vectorise.
     std::array<T, kRowsAtOnce> values;
     std::array<uint8_t, kRowsAtOnce> answers;
@@ -32,6 +34,11 @@ size_t pack_column(const char* data, ptrdiff_t step, size_t n, std::span<const d
         const T value = values[i];
         const bool blank = value != value;  // NOLINT(misc-redundant-expression)
         answers[i] = static_cast<uint8_t>(kStray - 3 * (value == 0) - 2 * (value == 1) - blank);
+    }
+    for (int score = 0; column.top > 1 && score <= column.top; ++score) {
+        const uint8_t failed = score + 1 == column.point ? kWrong : kNotGiven;
+        const uint8_t answer = score >= column.point ? uint8_t{kRight} : failed;
+        for (size_t i = 0; i < n; ++i) answers[i] = values[i] == static_cast<T>(score) ? answer : answers[i];
     }
     for (const double code : missing) {
         if (!(code >= static_cast<double>(std::numeric_limits<T>::lowest()) &&
@@ -97,11 +104,10 @@ std::optional<Place> pack(std::span<const Column> columns, size_t n_rows, std::s
         for (size_t first = task * kRowsPerTask; first < end; first += kRowsAtOnce) {
             const size_t n = std::min(kRowsAtOnce, end - first);
             for (size_t j = 0; j < columns.size(); ++j) {
-                const auto [data, step, type] = columns[j];
                 uint8_t* plane = planes + j / kItemsPerPlane * n_rows + first;
                 if (j % kItemsPerPlane == 0) std::fill_n(plane, n, 0);
-                const size_t stray = kPackers.at(static_cast<size_t>(type))(
-                    data + static_cast<ptrdiff_t>(first) * step, step, n, missing, j, plane);
+                const size_t stray = kPackers.at(static_cast<size_t>(columns[j].type))(columns[j], first, n,
+                                                                                       missing, j, plane);
                 if (stray < n) strays[task] = std::min(strays[task], Place{first + stray, j});
             }
         }

@@ -61,6 +61,9 @@ struct Column {
     const char* data;
     ptrdiff_t step;
     Number type;
+    // A partial-credit item is packed once for each point: right from that score up, wrong just below it.
+    int point = 1;
+    int top = 1;
 };
 
 struct Place {
@@ -70,7 +73,7 @@ struct Place {
 };
 
 // Packs columns of scores, where NaN and the `missing` codes mean not given.
-// Returns the place of the first value that is none of those, nor 0 or 1.
+// Returns the place of the first value that is none of those, nor a score.
 std::optional<Place> pack(std::span<const Column> columns, size_t n_rows, std::span<const double> missing,
                           uint8_t* planes, Team& team);
 
