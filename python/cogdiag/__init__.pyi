@@ -10,6 +10,7 @@ from .data.analysis import item_analysis as item_analysis
 from .data.checking import Check as Check
 from .data.checking import check as check
 from .data.output import write_table as write_table
+from .data.qmatrix import read_qmatrix as read_qmatrix
 from .data.responses import Responses as Responses
 from .data.responses import read_responses as read_responses
 from .errors import ConvergenceWarning as ConvergenceWarning

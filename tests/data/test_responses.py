@@ -4,12 +4,14 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import cogdiag as cd
+import oracle
 from cogdiag.data.description import describe
 
 
@@ -213,3 +215,28 @@ def test_public_data_sets_read_as_pandas_reads_them(name, shared):
     responses = cd.read_responses(folder / "responses.csv", folder / "qmatrix.csv")
     assert np.array_equal(responses.to_array(), expected.fillna(2).to_numpy())
     assert list(responses.ids) == list(expected.index.astype(str))
+
+
+@pytest.mark.parametrize("ids", [[[1], [2]], [{"a": 1}, {"a": 2}], np.array([1, 2], np.float16)])
+def test_ids_that_cannot_label_rows_are_refused(q, ids):
+    wide = pd.DataFrame(1, range(2), q.index).assign(id=ids)
+    sources = [wide, pa.Table.from_pandas(wide), wide[["id"]].assign(item="I1", score=1)]
+    for source in sources:
+        with pytest.raises(cd.DataError, match="as text or"):
+            cd.read_responses(source, q, id="id")
+    if isinstance(ids, list):
+        with pytest.raises(cd.DataError, match="as text or"):
+            cd.read_responses(wide.set_axis(wide["id"]), q)
+
+
+def test_a_path_with_a_nul_is_refused(q):
+    model = oracle.random_model(q.to_numpy())
+    for call in (
+        cd.load,
+        cd.read_qmatrix,
+        model.save,
+        model.score,
+        lambda to: cd.write_table(q, to),
+    ):
+        with pytest.raises(cd.DataError, match="NUL"):
+            call("a\0b.csv")

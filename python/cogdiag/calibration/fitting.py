@@ -9,6 +9,7 @@ from cogdiag.calibration.result import Fit
 from cogdiag.calibration.search import MAX_PASSES, Convergence, Search
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.responses import Codes, Responses, read_responses
+from cogdiag.data.steps import PartialCredit
 from cogdiag.errors import DataError, listing
 from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.examinees import Examinees
@@ -23,6 +24,7 @@ def fit(
     *,
     link: str | None = None,
     monotone: bool = True,
+    partial_credit: PartialCredit = None,
     missing: Codes = None,
     weights: Any = None,
     groups: Any = None,
@@ -56,6 +58,9 @@ def fit(
         "identity", "logit" or "log". By default, the model's own.
     monotone
         Whether gaining a skill may never lower the chance of success.
+    partial_credit
+        The top score of each partial-credit item, as in ``{"P1": 3}``, for the sequential model. For other
+        skills at each step, give `q` a column "step" and a row per step instead.
     missing
         Codes that mean not given, such as ``[9, -1]``. Any other stray value is an error.
     weights, groups
@@ -88,6 +93,7 @@ def fit(
         Called now and then with the share of the work done, from 0 to 1.
     """
     search = Search(starts, tolerance, max_passes, seed, threads, progress)
+    q = read_qmatrix(q, partial_credit=partial_credit)
     examinees, q = read_inputs(responses, q, missing, weights, groups, threads)
     specification = specify(
         q,
@@ -124,7 +130,11 @@ def evaluate(
     threads: int | None = None,
 ) -> Fit:
     """A fit at a model's own parameters, with nothing estimated. Without `groups`, they are pooled."""
-    examinees, _ = read_inputs(responses, model.specification.q, missing, weights, groups, threads)
+    examinees, q = read_inputs(responses, model.specification.q, missing, weights, groups, threads)
+    if q.steps != model.specification.q.steps:
+        raise DataError(
+            "These responses were read with other top scores than the model's. Read them with model.q."
+        )
     if groups is not None and examinees.groups != model.specification.groups:
         raise DataError(
             f"The groups are {listing(examinees.groups)}, but the model's are "
@@ -143,6 +153,8 @@ def read_inputs(
     q = read_qmatrix(q)
     if isinstance(responses, Examinees):
         return responses, q
+    if isinstance(responses, Responses) and responses.chains.keys() == q.chains.keys():
+        q = q.declaring(responses.partial_credit)
     columns = (
         []
         if isinstance(responses, Responses)

@@ -69,6 +69,12 @@ def _anchored(specification: Specification, anchors: Model) -> Specification:
             f"{listing(q.skills, 20)}. They must be the same, in the same order."
         )
     old, places = anchors.specification, {item: j for j, item in enumerate(anchors.items)}
+    for item, rows in q.chains.items():
+        if len(was := old.q.chains.get(item, rows)) != len(rows):
+            raise DataError(
+                f"The anchor {item!r} has a top score of {len(was)}, but here of {len(rows)}. "
+                "Correct that, or rename the item to calibrate it anew."
+            )
     common = {j: places[item] for j, item in enumerate(q.items) if item in places}
     if not common:
         raise DataError(

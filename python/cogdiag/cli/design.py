@@ -75,7 +75,9 @@ class Design:
     ) -> tuple["cd.Responses", "QMatrix"]:
         from cogdiag.data.qmatrix import read_qmatrix
 
-        q = read_qmatrix(qmatrix, encoding=reading.encoding)
+        q = read_qmatrix(
+            qmatrix, partial_credit=reading.keywords.get("partial_credit"), encoding=reading.encoding
+        )
         reading = replace(
             reading, carry=tuple(dict.fromkeys(filter(None, [*reading.carry, self.weights, self.groups])))
         )

@@ -20,6 +20,8 @@ class Reading:
 
     Parameters
     ----------
+    partial_credit
+        Items with partial credit and their top scores, such as P1=3,P2=2.
     missing
         Codes that mean not given, such as 9 or 8,9.
     omitted
@@ -54,6 +56,7 @@ class Reading:
         The sheet of a workbook. Any file can also be given as book.xlsx#sheet.
     """
 
+    partial_credit: _Several = ()
     missing: _Codes = ()
     omitted: _Codes = ()
     not_reached: _Codes = ()
@@ -79,14 +82,23 @@ class Reading:
             for field in fields(self)
             if (value := getattr(self, field.name)) not in (None, ())
         }
-        for name in ("missing", "omitted", "not_reached", "choices", "positions", "carry"):
+        for name in ("missing", "omitted", "not_reached", "choices", "positions", "carry", "partial_credit"):
             if name in given:
                 given[name] = [part for text in given[name] for part in text.split(",")]
         if "positions" in given:
             if not all("=" in field for field in given["positions"]):
                 raise DataError("Give --positions as name=first-last, such as id=1-8,answers=10-49.")
             given["positions"] = dict(field.rsplit("=", 1) for field in given["positions"])
+        if "partial_credit" in given:
+            given["partial_credit"] = dict(map(_top_score, given["partial_credit"]))
         return given
+
+
+def _top_score(text: str) -> tuple[str, int]:
+    item, _, top = (part.strip() for part in text.rpartition("="))
+    if not item or not top.isdecimal():
+        raise DataError(f"Give --partial-credit as an item and its top score, such as P1=3, not as {text!r}.")
+    return item, int(top)
 
 
 DEFAULT_READING = Reading()

@@ -11,11 +11,12 @@ import pandas as pd
 
 from cogdiag.arrays import Floats
 from cogdiag.data.cells import Marks, token
-from cogdiag.data.coding import NOT_GIVEN, RIGHT, Codes, Kind
+from cogdiag.data.coding import NOT_GIVEN, Codes, Kind
 from cogdiag.data.layout import NO_ROW
 from cogdiag.data.packing import Choices
 from cogdiag.data.responses import Responses, read_responses
 from cogdiag.data.screening import answer_counts, item_problems
+from cogdiag.data.steps import PartialCredit
 from cogdiag.display import Text, page, section
 from cogdiag.errors import DataError, listing
 
@@ -72,53 +73,74 @@ class ItemAnalysis:
             yield f"... and {groups.ngroups - _MOST_ITEMS_SHOWN:,} more."
 
 
-def item_analysis(responses: Any, q: Any, *, missing: Codes = None) -> ItemAnalysis:
+def item_analysis(
+    responses: Any, q: Any, *, partial_credit: PartialCredit = None, missing: Codes = None
+) -> ItemAnalysis:
     """Each item's proportion right, item-rest correlation and distractors, and the test's alpha.
 
     An examinee's rest score is their proportion right on the other items that they answered. For distractors,
-    pass the result of `read_responses` with a key.
+    pass the result of `read_responses` with a key. With partial credit, proportions are of the points.
     """
-    checked = read_responses(responses, q, missing=missing)
+    checked = read_responses(responses, q, partial_credit=partial_credit, missing=missing)
     if not len(checked):
         raise DataError("The responses hold no examinees, so there is nothing to analyse.")
     wrong, right = answer_counts(checked).T
     answered, total = checked.counts
     correlations, choice_rows = [], []
     deviations, squares = np.zeros(len(checked)), 0.0
-    for item in range(len(checked.items)):
-        answers = checked.answers_to(item)
-        rows = np.flatnonzero(answers < NOT_GIVEN)
-        scores = answers[rows]
-        centred = scores - right[item] / max(len(rows), 1)
+    chains = list(checked.chains.values())
+    firsts = [steps.start for steps in chains]
+    given, points = (wrong + right)[firsts], np.add.reduceat(right, firsts)
+    possible = answered + sum(
+        (checked.answers_to(steps.start) < NOT_GIVEN) * (len(steps) - 1) for steps in chains if len(steps) > 1
+    )
+    for item, steps in enumerate(chains):
+        rows = np.flatnonzero(checked.answers_to(steps.start) < NOT_GIVEN)
+        scores = checked.points_on(steps)[rows]
+        centred = scores - points[item] / max(len(rows), 1)
         deviations[rows] += centred
         squares += float(np.square(centred).sum())
-        rest = _ratio(total[rows] - scores, answered[rows] - 1)
-        correlations.append(_by_group(scores, rest, 2)[1][RIGHT])
-        if checked.choices:
+        rest = _ratio(total[rows] - scores, possible[rows] - len(steps))
+        correlations.append(_correlation(scores, rest))
+        if checked.choices and len(steps) == 1:
             choice_rows += _choice_rows(checked, checked.choices, item, rows, rest)
 
     distractors = pd.DataFrame(choice_rows, columns=_CHOICE_COLUMNS)
     problems = item_problems(checked, wrong, right)
-    problems["its item-rest correlation is negative"] = np.array(correlations) < 0
-    first = dict(
-        zip(checked.items, np.select(list(problems.values()), list(problems), "").tolist(), strict=True)
-    )
+    by_step = np.select(list(problems.values()), list(problems), "").tolist()
+    first = {
+        item: _first_problem(by_step[steps.start : steps.stop], correlation)
+        for (item, steps), correlation in zip(checked.chains.items(), correlations, strict=True)
+    }
     items = pd.DataFrame(
         {
-            "answered": wrong + right,
-            "proportion_right": _ratio(right, wrong + right),
+            "answered": given,
+            "proportion_right": _ratio(points, given * checked.tops),
             "item_rest": correlations,
             "problem": list((first | _rivals(distractors)).values()),
         },
-        index=pd.Index(checked.items, name="item"),
+        index=pd.Index(list(checked.chains), name="item"),
     )
     pairs = float((answered * (answered - 1.0)).sum())
     covariance = _ratio(np.square(deviations).sum() - squares, pairs)
     variance = _ratio(squares, answered.sum(dtype=np.int64))
-    length = np.count_nonzero(wrong + right)
+    length = np.count_nonzero(given)
     return ItemAnalysis(
         items, distractors, float(_ratio(length * covariance, variance + (length - 1) * covariance))
     )
+
+
+def _first_problem(by_step: list[str], correlation: float) -> str:
+    for step, problem in enumerate(by_step, 1):
+        if problem:
+            return f"at step {step}, {problem}" if len(by_step) > 1 else problem
+    return "its item-rest correlation is negative" if correlation < 0 else ""
+
+
+def _correlation(scores: Any, rest: Floats) -> float:
+    known = ~np.isnan(rest)
+    own, others = (values - values.sum() / max(len(values), 1) for values in (scores[known], rest[known]))
+    return float(_ratio((own * others).sum(), np.sqrt(np.square(own).sum() * np.square(others).sum())))
 
 
 def _ratio(above: Any, below: Any) -> Floats:
@@ -139,7 +161,7 @@ def _by_group(groups: Any, rest: Floats, n_groups: int) -> tuple[Any, Floats]:
 def _choice_rows(
     responses: Responses, choices: Choices, item: int, rows: Any, rest: Floats
 ) -> list[tuple[Any, ...]]:
-    marks, table = choices.marks[item], []
+    marks, item_name, table = choices.marks[item], list(responses.chains)[item], []
     for form, (name, right) in enumerate(zip(choices.key.forms, choices.right[item], strict=True)):
         if right is None:
             continue
@@ -150,7 +172,7 @@ def _choice_rows(
         table += [
             (
                 name,
-                responses.items[item],
+                item_name,
                 label if label == _OMITTED else label.upper(),
                 label in right,
                 *figures,

@@ -10,6 +10,7 @@ from cogdiag.data.description import describe
 from cogdiag.data.problems import Problem, Problems
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.responses import Responses, read_responses
+from cogdiag.data.steps import PartialCredit
 from cogdiag.display import Text, page, section
 from cogdiag.errors import DataError, listing
 
@@ -62,7 +63,9 @@ class Check:
         )
 
 
-def check(responses: Any, q: Any, *, encoding: str = "utf-8", **options: Any) -> Check:
+def check(
+    responses: Any, q: Any, *, partial_credit: PartialCredit = None, encoding: str = "utf-8", **options: Any
+) -> Check:
     """Read the responses, the Q-matrix and any key, and report every problem along with an item analysis.
 
     It takes the keywords of `read_responses`, and raises no `DataError`.
@@ -70,23 +73,25 @@ def check(responses: Any, q: Any, *, encoding: str = "utf-8", **options: Any) ->
     problems = Problems(gather=True)
     notes, analysis = [], None
     try:
-        q = read_qmatrix(q, encoding=encoding, problems=problems)
+        q = read_qmatrix(q, partial_credit=partial_credit, encoding=encoding, problems=problems)
         checked = read_responses(responses, q, encoding=encoding, problems=problems, **options)
         notes = [*_sizes(checked, q), *describe(checked)]
         if not checked.counts[0].any():
             raise DataError("The responses hold no answers.")
-        analysis = item_analysis(checked, QMatrix(checked.items, q.skills, q.needs))
+        analysis = item_analysis(checked, QMatrix(checked.items, q.skills, q.needs, steps=q.steps))
     except DataError as error:  # A fault after which nothing more can be read.
         problems.add(Problem("", None, None, str(error).removesuffix("."), ""))
     return Check(tuple(problems.listed), problems.count, tuple(notes), analysis)
 
 
 def _sizes(responses: Responses, q: QMatrix) -> list[str]:
-    counts = q.to_frame().sum()
+    counts = q.to_frame().groupby(level="item").max().sum()
     lines = [
-        f"{len(responses):,} examinees, {len(q.items):,} items, {len(q.skills)} skills.",
+        f"{len(responses):,} examinees, {len(q.chains):,} items, {len(q.skills)} skills.",
         f"Items per skill: {listing((f'{skill} {count}' for skill, count in counts.items()), len(counts))}.",
     ]
+    if q.steps:
+        lines.append(q.on_partial_credit)
     if unmeasured := list(counts.index[counts == 0]):
         lines.append(f"No item needs these skills, so they can never be decided: {listing(unmeasured)}.")
     return lines

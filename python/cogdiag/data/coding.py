@@ -83,6 +83,15 @@ class Coding:
             codes, blank or ("omitted" if raw else "not_given"), blank is not None, omitted_as, not_reached_as
         )
 
+    def refuse_scores(self, partial_credit: Mapping[str, int]) -> None:
+        """A code that is also a score would turn that score into a gap."""
+        for item, top in partial_credit.items():
+            if both := self.codes.keys() & map(str, range(top + 1)):
+                raise DataError(
+                    f"{min(both)} is declared as a missing code, but it is a score on item {item!r}, which "
+                    f"runs from 0 to {top}. Use another code."
+                )
+
     def kind_of(self, mark: str) -> Kind:
         return self.codes.get(mark, Kind.BLANK if mark in BLANKS else Kind.ANSWER)
 

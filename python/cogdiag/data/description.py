@@ -23,7 +23,7 @@ _CELLS = {
 def describe(responses: Responses) -> list[str]:
     """Sentences on the blanks and codes, the examinees with no answers, and whatever was left unused."""
     answered = responses.counts[0]
-    cells = len(responses) * len(responses.items)
+    cells = len(responses) * len(responses.chains)
     tally = responses.tally
     if tally is None:
         tally = Tally({Kind.BLANK: cells - int(answered.sum(dtype=np.int64))})

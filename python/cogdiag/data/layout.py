@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from cogdiag.data.cells import Column, Marks, Rows, arrow_text, spell, text_bytes, tidy
+from cogdiag.data.cells import Column, Marks, Rows, arrow_text, shown, spell, text_bytes, tidy
 from cogdiag.data.coding import as_list
 from cogdiag.data.grid import Grid
 from cogdiag.data.key import Key
@@ -99,13 +100,15 @@ def one_row_each(grid: Grid, id_place: int | None, problems: Problems) -> tuple[
     """The rows that are examinees, and their ids."""
     grid = grid.without_totals()
     if id_place is not None:
-        ids = pd.Index(tidy(grid.columns[id_place]), name="id")
+        ids = pd.Index(tidy(as_ids(grid.columns[id_place])), name="id")
         label = grid.label(id_place)
         refuse_empty_ids(grid, np.flatnonzero(ids.isna()), label, problems)
         if not grid.indexed and grid.headed and place_of_heading(ID_HEADINGS, [label]) is None:
             grid = grid.noting(f"The ids were taken from {label!r}.")
     elif grid.indexed:
         ids, label = grid.cells.index, "index"
+        if ids.dtype == object and not isinstance(ids, pd.MultiIndex):
+            as_ids(ids.to_series())
     else:
         # With no ids, an empty row may be someone who answered nothing, and later rows must not move up.
         grid = grid.with_empty_rows().noting(
@@ -115,6 +118,24 @@ def one_row_each(grid: Grid, id_place: int | None, problems: Problems) -> tuple[
     if not _surely_differ(ids):
         _refuse_repeats(grid, ids, label, problems)
     return grid, ids
+
+
+def as_ids(column: Column) -> Column:
+    """Refuse a column whose cells cannot label rows."""
+    kind = column.dtype.pyarrow_dtype if isinstance(column.dtype, pd.ArrowDtype) else None
+    if column.dtype == np.float16 or kind == pa.float16():
+        raise DataError(
+            f"The ids in {column.name!r} are float16, which rounds those above 2,048 together. "
+            "Give them as text or whole numbers."
+        )
+    mixed = column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed")
+    if mixed or (kind is not None and pa.types.is_nested(kind)):
+        for cell in column.tolist():
+            if not pd.api.types.is_hashable(cell):
+                raise DataError(
+                    f"The id {shown(cell)} is a {type(cell).__name__}. Give ids as text or numbers."
+                )
+    return column
 
 
 def refuse_empty_ids(grid: Grid, rows: Rows, label: str, problems: Problems) -> None:

@@ -21,6 +21,7 @@ ID_HEADINGS = (
 ITEM_HEADINGS = ("item", "item_id", "item id", "itemid", "item_name", "item name", "items", "question")
 SCORE_HEADINGS = ("score", "correct", "response", "resp")
 CHOICE_HEADINGS = ("response", "answer", "choice", "resp")
+STEP_HEADINGS = ("step", "cat")
 FORM_HEADINGS = ("form", "booklet", "version")
 
 

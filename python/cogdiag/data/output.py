@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from cogdiag.data.cells import spell
 from cogdiag.data.formats.text_writer import write_delimited
-from cogdiag.data.tables import FilePath, split_sheet
+from cogdiag.data.tables import FilePath, as_path, split_sheet
 from cogdiag.errors import DataError
 from cogdiag.resources import thread_count
 
@@ -23,7 +23,7 @@ _SEPARATORS = {"": ",", ".csv": ",", ".txt": "\t", ".tsv": "\t"}
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
     """Give a scratch path to write to, which takes the place of `path` if all goes well."""
-    given = Path(path).expanduser()
+    given = as_path(path)
     try:
         if given.is_char_device() or given.is_fifo():  # Such as /dev/stdout, which must not be replaced.
             yield given
@@ -46,7 +46,7 @@ def replacing(path: FilePath) -> Iterator[Path]:
 
 def check_output(path: FilePath, inputs: Iterable[FilePath | None]) -> None:
     """Refuse, before any work is done, an output that cannot be written or that is one of the inputs."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     if target.is_dir():
         raise DataError(f"Cannot write {path}: it is a folder. Name a file in it.")
     if not target.parent.is_dir():

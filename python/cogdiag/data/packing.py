@@ -18,6 +18,7 @@ from cogdiag.data.layout import NO_ROW, Arranged, label_of
 from cogdiag.data.names import option
 from cogdiag.data.parallel import each
 from cogdiag.data.problems import Problems
+from cogdiag.data.steps import MAX_STEPS, Stepped
 from cogdiag.errors import listing
 
 Planes: TypeAlias = NDArray[np.uint8]
@@ -25,8 +26,11 @@ Tally: TypeAlias = Counter[Kind]
 RightAnswers: TypeAlias = Sequence[frozenset[str] | None]
 
 ITEMS_PER_PLANE = 4
+_GAP_BITS = np.uint8(0xAA)
 _CORE_TYPES = tuple(map(np.dtype, "?bBhiqfd"))
 _SCORED: RightAnswers = [frozenset({"1"})]
+_POINTS = {str(points): points for points in range(MAX_STEPS + 1)}
+_LOWEST_USUAL_CODE = 7
 _MOST_VALUES_TOLD = 20
 _MISPLACED = "The key says that this item is not on their form. Correct the form, or the key."
 
@@ -47,14 +51,18 @@ class Choices:
         return Choices(self.key, self.right, marks, None if self.forms is None else self.forms[rows])
 
 
-def pack_numbers(blocks: Sequence[NDArray[Any]], coding: Coding, threads: int) -> tuple[Planes, Tally] | None:
+def pack_numbers(
+    blocks: Sequence[NDArray[Any]], coding: Coding, threads: int, q: Stepped | None = None
+) -> tuple[Planes, Tally] | None:
     """The quick way, for columns or matrices of scores in which every gap is simply not given."""
     if coding.blank != "not_given" or any(block.dtype not in _CORE_TYPES for block in blocks):
         return None
-    planes, stray = _core.pack(blocks, codes := coding.missing_numbers, threads)
+    steps = {"tops": q.tops} if q and q.steps else {}
+    planes, stray = _core.pack(blocks, codes := coding.missing_numbers, threads, **steps)
     if stray:
         return None
-    gaps = sum(int(np.bitwise_count(plane & 0xAA).sum()) for plane in planes if (plane & 0xAA).any())
+    masks = _GAP_BITS & ~q.later_bits if q and q.steps else [_GAP_BITS] * len(planes)
+    gaps = sum(int(np.bitwise_count(bits).sum()) for bits in map(np.bitwise_and, planes, masks) if bits.any())
     floats = (block for block in blocks if block.dtype.kind == "f")
     blanks = sum(int(np.count_nonzero(np.isnan(block))) for block in floats) if codes and gaps else gaps
     return planes, Counter({Kind.BLANK: blanks, Kind.MISSING: gaps - blanks})
@@ -82,12 +90,12 @@ class _Part:
 
 
 def pack(
-    arranged: Arranged, coding: Coding, choices: Choices | None, problems: Problems, threads: int
+    arranged: Arranged, q: Stepped, coding: Coding, choices: Choices | None, problems: Problems, threads: int
 ) -> tuple[Planes, Tally]:
     untaken = np.empty(0, np.intp)
     if coding.blank != "not_given":
         untaken = blank_examinees(choices.marks if choices else map(as_marks, arranged.columns), coding)
-    return _Packer(arranged, coding, choices, untaken).pack(problems, threads)
+    return _Packer(arranged, q, coding, choices, untaken).pack(problems, threads)
 
 
 def as_marks(column: "Column | Marks") -> Marks:
@@ -99,6 +107,7 @@ class _Packer:
     """Looks up each cell's state: its `Kind`, shifted left past the two bits to be stored."""
 
     arranged: Arranged
+    q: Stepped
     coding: Coding
     choices: Choices | None
     untaken: Rows
@@ -107,13 +116,11 @@ class _Packer:
     def pack(self, problems: Problems, threads: int) -> tuple[Planes, Tally]:
         columns = self.arranged.columns
         if all(not isinstance(c, Marks) and isinstance(c.dtype, np.dtype) for c in columns) and (
-            packed := self._as_numbers(range(len(columns)), threads)
+            packed := self._as_numbers(range(len(columns)), threads, self.q)
         ):
             return packed
-        groups = [
-            range(first, min(first + ITEMS_PER_PLANE, len(columns)))
-            for first in range(0, len(columns), ITEMS_PER_PLANE)
-        ]
+        steps = [(item, step) for item, top in enumerate(self.q.tops) for step in range(1, top + 1)]
+        groups = [steps[first : first + ITEMS_PER_PLANE] for first in range(0, len(steps), ITEMS_PER_PLANE)]
         planes, tally = np.empty((len(groups), len(self.arranged.ids)), np.uint8), Tally()
         for plane, part in zip(planes, each(self._plane, groups, planes.shape[1], threads), strict=True):
             plane[:] = part.planes
@@ -122,21 +129,25 @@ class _Packer:
                 self._report(item, problems)
         return planes, tally
 
-    def _as_numbers(self, items: range, threads: int) -> tuple[Planes, Tally] | None:
+    def _as_numbers(
+        self, items: Sequence[int], threads: int, q: Stepped | None = None
+    ) -> tuple[Planes, Tally] | None:
         columns = [column for item in items if not isinstance(column := self.arranged.columns[item], Marks)]
         if self.choices or self.arranged.grid.user_missing or len(columns) < len(items):
             return None
         if any(column.dtype.kind not in "biuf" for column in columns):
             return None
-        return pack_numbers([_numbers(column) for column in columns], self.coding, threads)
+        return pack_numbers([_numbers(column) for column in columns], self.coding, threads, q)
 
-    def _plane(self, items: range) -> _Part:
-        if packed := self._as_numbers(items, 1):
+    def _plane(self, steps: list[tuple[int, int]]) -> _Part:
+        items = [item for item, _ in steps]
+        if all(self.q.tops[item] == 1 for item in items) and (packed := self._as_numbers(items, 1)):
             return _Part(*packed)
         part = _Part(np.zeros(len(self.arranged.ids), np.uint8), Tally())
-        for slot, item in enumerate(items):
-            states, possible = self._states(item, self._marks(item))
-            if states.max(initial=0) > RIGHT:
+        marks = {item: self._marks(item) for item in set(items)}
+        for slot, (item, step) in enumerate(steps):
+            states, possible = self._states(item, marks[item], step)
+            if step == 1 and states.max(initial=0) > RIGHT:
                 for state in possible - {WRONG, RIGHT}:
                     if count := int(np.count_nonzero(states == state)):
                         part.tally[Kind(state >> 2)] += count
@@ -148,15 +159,21 @@ class _Packer:
     def _marks(self, item: int) -> Marks:
         return self.choices.marks[item] if self.choices else as_marks(self.arranged.columns[item])
 
-    def _states(self, item: int, marks: Marks) -> tuple[NDArray[np.uint8], set[int]]:
+    def _states(self, item: int, marks: Marks, step: int = 1) -> tuple[NDArray[np.uint8], set[int]]:
         """Each examinee's state, and the states that there can be."""
         forms = self.choices.forms if self.choices else None
         by_form = self.choices.right[item] if self.choices else _SCORED
         user_missing = self._user_missing(item)
+        top = self.q.tops[item]
         table = np.array(
-            [[self._state(value, right, user_missing) for value in marks.values] for right in by_form],
+            [[self._state(value, right, user_missing, top) for value in marks.values] for right in by_form],
             np.uint8,
         )
+        if step > 1:
+            points = np.array([_POINTS.get(token(value), 0) for value in marks.values], int)
+            table = np.where((table == RIGHT) & (points >= step - 1), points >= step, NOT_GIVEN).astype(
+                np.uint8
+            )
         if forms is None:
             states = table[0].take(marks.codes)
         else:  # An unknown form has been reported already.
@@ -166,13 +183,20 @@ class _Packer:
         states[self.untaken[states[self.untaken] >> 2 == Kind.BLANK]] = untaken
         return states, {*table.ravel().tolist(), untaken}
 
-    def _state(self, value: object, right: frozenset[str] | None, user_missing: dict[str, str]) -> int:
+    def _state(
+        self, value: object, right: frozenset[str] | None, user_missing: dict[str, str], top: int
+    ) -> int:
+        """Of a right/wrong item, or of the first step of one with a higher top score."""
         mark = "" if value is NO_ROW else token(value)
         kind = self.coding.kind_of(mark)
         if right is None:
             kind = Kind.MISPLACED if kind == Kind.ANSWER else Kind.OFF_FORM
         elif value is NO_ROW and not (self.choices and self.choices.forms is not None):
             kind = Kind.NO_ROW
+        elif top > 1:
+            if kind == Kind.ANSWER and mark not in user_missing and _POINTS.get(mark, top + 1) <= top:
+                return RIGHT if _POINTS[mark] else WRONG
+            kind = Kind.STRAY if kind == Kind.ANSWER else kind
         elif kind == Kind.ANSWER or mark in right:
             if mark not in user_missing and (mark in right or self._is_wrong(mark, right)):
                 return RIGHT if mark in right else WRONG
@@ -222,6 +246,8 @@ class _Packer:
     def _advice(self, item: int, value: object) -> str:
         if (label := self._user_missing(item).get(token(value))) is not None:
             rule = f"The file marks it as missing{f' ({label!r})' if label else ''}, but not of which kind."
+        elif (top := self.q.tops[item]) > 1:
+            rule = f"Its scores are whole numbers from 0 to its top score, {top}."
         elif self.choices:
             known = listing(sorted(choice.upper() for choice in self.choices.key.choices), 12)
             others = "if there are others, list them all with choices= (--choices), or pass 'any'"
@@ -229,6 +255,10 @@ class _Packer:
         else:
             raw = isinstance(value, str) and len(value) == 1 and value.isalpha()
             rule = f"All scores must be 0 or 1{', and raw choices need a key' if raw else ''}."
+            if 1 < _POINTS.get(token(value), 0) < _LOWEST_USUAL_CODE:
+                rule += (
+                    " For partial credit, give the item's top score with partial_credit= (--partial-credit)."
+                )
         return (
             f"{rule} If that code means not given, pass {option('missing', value)}; "
             "if omitted or not reached, "

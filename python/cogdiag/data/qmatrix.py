@@ -1,8 +1,9 @@
 """The Q-matrix: which skills each item needs."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from cogdiag.data.cells import BLANKS, Marks, number, shown, spell, token
 from cogdiag.data.grid import Grid
 from cogdiag.data.names import ITEM_HEADINGS, fold, place_of_heading
 from cogdiag.data.problems import Problem, Problems
+from cogdiag.data.step_column import read_steps, split_steps
+from cogdiag.data.steps import PartialCredit, Stepped, chained, declared_tops, step_name
 from cogdiag.data.tables import open_grid
 from cogdiag.errors import DataError, listing
 
@@ -28,7 +31,9 @@ _MOST_NOTE_COLUMNS = 10
 
 
 @dataclass(frozen=True)
-class QMatrix:
+class QMatrix(Stepped):
+    """A checked Q-matrix, with a row per right/wrong item and per step of a partial-credit item."""
+
     items: tuple[str, ...]
     skills: tuple[str, ...]
     needs: tuple[int, ...]
@@ -37,6 +42,7 @@ class QMatrix:
     """False when the items came without names, so that they are matched by position."""
     notes: tuple[str, ...] = field(default=(), compare=False)
     """What was passed over in reading it."""
+    steps: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         _check_size(len(self.items), len(self.skills))
@@ -44,7 +50,9 @@ class QMatrix:
             skill for skill in self.skills if self.score_columns.count(skill) > self.skills.count(skill)
         ]:
             raise DataError(f"The skill {clashes[0]!r} has the name of a column of the scores. Rename it.")
-        for kind, names in (("item", self.items), ("skill", self.skills)):
+        if self.steps and chained(dict(zip(self.chains, self.tops, strict=True))) != (self.items, self.steps):
+            raise DataError("Each item of the Q-matrix must come once, with its steps in order from 1.")
+        for kind, names in (("item", (*self.items, *self.partial_credit)), ("skill", self.skills)):
             [(commonest, count)] = Counter(names).most_common(1)
             if count > 1:
                 raise DataError(f"The Q-matrix has the {kind} {commonest!r} twice. Give each its own name.")
@@ -71,7 +79,34 @@ class QMatrix:
 
     def to_frame(self) -> pd.DataFrame:
         marks = (self.masks[:, None] >> np.arange(len(self.skills))) & 1
-        return pd.DataFrame(marks, index=pd.Index(self.items, name="item"), columns=list(self.skills))
+        index: pd.Index[Any] = pd.Index(self.items, name="item")
+        if self.steps:
+            # With levels in the rows' order, pandas takes the index as sorted, and looks items up freely.
+            levels: Any = [list(self.chains), range(1, max(self.tops) + 1)]
+            codes: Any = [np.repeat(range(len(self.tops)), self.tops), np.arange(len(marks)) - self.heads]
+            index = pd.MultiIndex(levels, codes, names=["item", "step"])
+        return pd.DataFrame(marks, index=index, columns=list(self.skills))
+
+    @cached_property
+    def first_steps(self) -> "QMatrix":
+        """A row per item, as the responses have a column per item."""
+        if not self.steps:
+            return self
+        needs = tuple(self.needs[rows.start] for rows in self.chains.values())
+        return replace(self, items=tuple(self.chains), needs=needs, steps=())
+
+    def declaring(self, partial_credit: PartialCredit) -> "QMatrix":
+        """With a row for each step of these items, on the item's skills."""
+        if partial_credit is None:
+            return self
+        tops = declared_tops(partial_credit, self)
+        needs = tuple(
+            self.needs[row]
+            for item, rows in self.chains.items()
+            for row in [*rows] * (tops[item] // len(rows))
+        )
+        items, steps = chained(tops)
+        return replace(self, items=items, needs=needs, steps=steps)
 
 
 def _check_size(n_items: int, n_skills: int, slack: int = 0) -> None:
@@ -85,7 +120,12 @@ def _check_size(n_items: int, n_skills: int, slack: int = 0) -> None:
 
 
 def read_qmatrix(
-    source: Any, *, encoding: str = "utf-8", sheet: str | None = None, problems: Problems | None = None
+    source: Any,
+    *,
+    partial_credit: PartialCredit = None,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    problems: Problems | None = None,
 ) -> QMatrix:
     """Check a Q-matrix: a row per item and a column per skill, marked with 1 or x.
 
@@ -94,20 +134,24 @@ def read_qmatrix(
     source
         A path, a DataFrame, an Arrow table or an array. The items' names are in the index, in a column
         headed "item", or in the first column. Without names, items are matched to responses by position.
+        With a column headed "step", a partial-credit item has a row, and its own skills, for each step.
+    partial_credit
+        The top score of each partial-credit item whose steps all need the same skills, as in ``{"P1": 3}``.
     encoding, sheet
         Of a text file, and of a workbook.
     problems
         Where `check` gathers the faults that would otherwise be raised.
     """
     if isinstance(source, QMatrix):
-        return source
+        return source.declaring(partial_credit)
     problems = problems or Problems()
     grid = open_grid(
         source, "the Q-matrix", encoding=encoding, sheet=sheet, expected=ITEM_HEADINGS, problems=problems
     ).without_totals()
     if grid.names and fold(grid.names[0]) in _SKILL_HEADINGS and _holds_labels(_texts(grid.columns[0])):
         grid = _transposed(grid)
-    items, label_place = _item_names(grid)
+    grid, step_marks = split_steps(grid)
+    items, label_place = _item_names(grid, stepped=step_marks is not None)
     places = [place for place in range(len(grid.names)) if place != label_place]
     _check_size(len(grid), len(places), slack=_MOST_NOTE_COLUMNS)
 
@@ -131,9 +175,16 @@ def read_qmatrix(
 
     # Numbers in a first column with no heading are surely not a skill, but they need not match any names.
     named = items is not None and (grid.headed or label_place is None or not all(map(str.isdigit, items)))
-    items = items or [f"Item{j + 1}" for j in range(len(grid))]
+    step_marks = step_marks or []
+    numbers = np.cumsum([mark == "1" for mark in step_marks]) if step_marks else range(1, len(grid) + 1)
+    items, steps = items or [f"Item{number}" for number in numbers], [0] * len(grid)
+    if step_marks:
+        items, steps = read_steps(grid, items, step_marks, problems)
+        items = list(map(step_name, items, steps))
     needs = _needs(grid, items, skills, cells[:, is_skill], tokens[:, is_skill], problems)
-    return QMatrix(tuple(needs), tuple(skills), tuple(needs.values()), named, notes)
+    kept = tuple(map(dict(zip(items, steps, strict=True)).__getitem__, needs))
+    q = QMatrix(tuple(needs), tuple(skills), tuple(needs.values()), named, notes, kept if any(kept) else ())
+    return q.declaring(partial_credit)
 
 
 def _texts(labels: Any) -> list[str]:
@@ -148,7 +199,7 @@ def _holds_labels(texts: list[str]) -> bool:
     return len(tokens) == len(texts) > 1 and (len(texts) > 3 or not tokens & {"0", ""})
 
 
-def _item_names(grid: Grid) -> tuple[list[str] | None, int | None]:
+def _item_names(grid: Grid, stepped: bool) -> tuple[list[str] | None, int | None]:
     """The names if there are any, and their column if they are in one."""
     place = place_of_heading(ITEM_HEADINGS, grid.names)
     if (
@@ -158,14 +209,19 @@ def _item_names(grid: Grid) -> tuple[list[str] | None, int | None]:
     ):
         place = None  # A skill may be called "question".
     index = grid.cells.index
+
+    def holds_labels(column: int) -> bool:
+        texts = _texts(grid.columns[column])
+        return _holds_labels([text for text, _ in groupby(filter(None, texts))] if stepped else texts)
+
     # Numbers that a filter has left in the index give way to a column of names.
-    leftover = index.dtype.kind == "i" and grid.names and _holds_labels(_texts(grid.columns[0]))
+    leftover = index.dtype.kind == "i" and grid.names and holds_labels(0)
     if place is None and grid.indexed and not (leftover or index.equals(pd.RangeIndex(len(grid)))):
         return _texts(index), None
     if place is None and len(grid.names) > 1:
         # In a file whose columns are in another order, the names come last.
         ends = (0,) if grid.indexed else (0, len(grid.names) - 1)
-        place = next((end for end in ends if _holds_labels(_texts(grid.columns[end]))), None)
+        place = next((end for end in ends if holds_labels(end)), None)
     return None if place is None else _texts(grid.columns[place]), place
 
 

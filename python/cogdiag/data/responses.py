@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cogdiag import _core
 from cogdiag.arrays import frozen
 from cogdiag.data.cells import Rows, shown, tidy
-from cogdiag.data.coding import NOT_GIVEN, NOT_REACHED, Blank, Codes, Coding, Treatment
+from cogdiag.data.coding import NOT_GIVEN, NOT_REACHED, RIGHT, Blank, Codes, Coding, Treatment
 from cogdiag.data.key import Key, read_key
 from cogdiag.data.layout import Arranged, Layout, field_positions, forms_of, label_of
 from cogdiag.data.names import ID_HEADINGS, ITEM_HEADINGS, SCORE_HEADINGS, fold
@@ -22,6 +22,7 @@ from cogdiag.data.problems import Problems
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.shapes import long as long_shape
 from cogdiag.data.shapes import strings, wide
+from cogdiag.data.steps import PartialCredit, Stepped, chained
 from cogdiag.data.tables import as_matrix, is_array, open_grid
 from cogdiag.errors import DataError, listing
 from cogdiag.resources import thread_count
@@ -30,7 +31,7 @@ __all__ = ["NOT_GIVEN", "NOT_REACHED", "Codes", "Responses", "read_responses"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Responses:
+class Responses(Stepped):
     """Checked answers at two bits each, which every function that takes responses also accepts."""
 
     ids: "pd.Index[Any]"
@@ -45,17 +46,21 @@ class Responses:
     tally: Tally | None = None
     """How many cells of each kind held no answer, as they were read."""
     notes: tuple[str, ...] = ()
+    steps: tuple[int, ...] = ()
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __repr__(self) -> str:
-        return f"Responses({len(self):,} examinees, {len(self.items):,} items)"
+        return f"Responses({len(self):,} examinees, {len(self.chains):,} items)"
 
     @cached_property
     def counts(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """Each examinee's number of answers, and of right answers."""
-        return _core.count_answers(self.planes, len(self.items))
+        """Each examinee's number of items answered, and of points."""
+        answered, total = _core.count_answers(self.planes, len(self.items))
+        if self.steps:
+            answered = _core.count_answers(self.planes | self.later_bits, len(self.items))[0]
+        return answered, total
 
     def take(self, rows: slice | Rows) -> "Responses":
         return replace(
@@ -71,16 +76,22 @@ class Responses:
         """One item's answers: 0 wrong, 1 right, 2 not given, 3 not reached."""
         return np.asarray(self.planes[item // 4] >> np.uint8(2 * (item % 4)) & 3)
 
+    def points_on(self, rows: range) -> NDArray[np.int8]:
+        """The scores on one of the `chains`, with 0 for no answer."""
+        return np.asarray(sum((self.answers_to(row) == RIGHT).view(np.int8) for row in rows))
+
     def to_array(self) -> NDArray[np.uint8]:
-        """Examinees by items: 0 wrong, 1 right, 2 not given or not reached."""
+        """Examinees by items and steps: 0 wrong, 1 right, 2 not given or not reached."""
         answers = (self.planes[:, None, :] >> np.arange(0, 8, 2, dtype=np.uint8)[:, None]) & 3
         by_item = answers.reshape(4 * len(self.planes), len(self))[: len(self.items)]
         return np.asarray(np.minimum(by_item.T, NOT_GIVEN))
 
     def to_frame(self) -> pd.DataFrame:
         """The scores, with NA for an answer that was not given or not reached."""
-        by_item = zip(self.items, self.to_array().T.view(np.int8), strict=True)
-        columns = {item: pd.arrays.IntegerArray(scores, scores == NOT_GIVEN) for item, scores in by_item}
+        columns = {
+            item: pd.arrays.IntegerArray(self.points_on(rows), self.answers_to(rows.start) >= NOT_GIVEN)
+            for item, rows in self.chains.items()
+        }
         return pd.DataFrame(columns, index=self.ids)
 
 
@@ -88,6 +99,7 @@ def read_responses(
     source: Any,
     q: Any,
     *,
+    partial_credit: PartialCredit = None,
     missing: Codes = None,
     omitted: Codes = None,
     not_reached: Codes = None,
@@ -117,6 +129,8 @@ def read_responses(
         Items are matched by name; an array's, by position.
     q
         The Q-matrix, which says what the items are. For a `Model`, pass its `q`.
+    partial_credit
+        The top score of each partial-credit item, unless the Q-matrix has a row for each of its steps.
     missing, omitted, not_reached
         The codes for each kind of missing answer. Any other stray value is an error.
     blank
@@ -150,7 +164,7 @@ def read_responses(
         Where `check` gathers the faults that would otherwise be raised.
     """
     problems, threads = problems or Problems(), thread_count(threads)
-    q = read_qmatrix(q, encoding=encoding, problems=problems)
+    q = read_qmatrix(q, partial_credit=partial_credit, encoding=encoding, problems=problems)
     coding = Coding.of(
         missing=missing,
         omitted=omitted,
@@ -160,6 +174,7 @@ def read_responses(
         not_reached_as=not_reached_as,
         raw=key is not None,
     )
+    coding.refuse_scores(q.partial_credit if q.steps else {})
     layout = Layout.of(id=id, carry=carry, form=form, long=long, answers=answers or (positions and "answers"))
     plain = key is None and not (layout.names or long or sheet)
     if choices is not None and key is None:
@@ -168,13 +183,15 @@ def read_responses(
         return _passed_through(source, q, plain and coding.is_plain)
     if plain and is_array(source):
         source = as_matrix(source, "the responses")
-        if source.shape[1] == len(q.items) and (packed := pack_numbers([source], coding, threads)):
-            ids = pd.RangeIndex(len(source))
-            return Responses(ids, q.items, frozen(packed[0]), coding=coding, tally=packed[1], notes=q.notes)
+        if source.shape[1] == len(q.tops) and (packed := pack_numbers([source], coding, threads, q)):
+            ids, planes = pd.RangeIndex(len(source)), frozen(packed[0])
+            return Responses(
+                ids, q.items, planes, coding=coding, tally=packed[1], notes=q.notes, steps=q.steps
+            )
 
-    report = progress or (lambda share: None)
+    whole, report = q.first_steps, progress or (lambda share: None)
     if key is not None:
-        key = read_key(key, q.items, choices=choices, encoding=encoding, problems=problems)
+        key = read_key(key, whole.items, choices=choices, encoding=encoding, problems=problems)
         _refuse_codes_that_are_right(key, coding)
     grid = open_grid(
         source,
@@ -182,7 +199,7 @@ def read_responses(
         encoding=encoding,
         sheet=sheet,
         positions=positions and field_positions(positions),
-        expected=(*q.items, *layout.names, *ID_HEADINGS, *ITEM_HEADINGS, *SCORE_HEADINGS),
+        expected=(*whole.items, *layout.names, *ID_HEADINGS, *ITEM_HEADINGS, *SCORE_HEADINGS),
         problems=problems,
         threads=threads,
     )
@@ -190,11 +207,11 @@ def read_responses(
         raise DataError(f"There are no examinees in {grid.source}: it has no rows below its header.")
     report(0.6)
     if layout.answers:
-        arranged = strings.arrange(grid, q, layout, key, bool(positions), problems)
-    elif long or long_shape.is_long(grid, q):
-        arranged = long_shape.arrange(grid, q, layout, key is not None, problems, threads)
+        arranged = strings.arrange(grid, whole, layout, key, bool(positions), problems)
+    elif long or long_shape.is_long(grid, whole):
+        arranged = long_shape.arrange(grid, whole, layout, key is not None, problems, threads)
     else:
-        arranged = wide.arrange(grid, q, layout, problems)
+        arranged = wide.arrange(grid, whole, layout, problems)
     report(0.8)
     return _assemble(arranged, q, layout, coding, key, problems, threads)
 
@@ -202,6 +219,11 @@ def read_responses(
 def _passed_through(responses: Responses, q: QMatrix, no_options: bool) -> Responses:
     if not no_options:
         raise DataError("These responses have been read already. Give the options when they are first read.")
+    if responses.steps != q.steps and (responses.chains.keys() == q.chains.keys() or not q.named):
+        raise DataError(
+            f"These responses were read with partial_credit={responses.partial_credit}, but the Q-matrix has "
+            f"{q.partial_credit}. Read them again with this Q-matrix."
+        )
     if responses.items != q.items and (q.named or len(responses.items) != len(q.items)):
         raise DataError("These responses were read for other items. Read them again with this Q-matrix.")
     return responses
@@ -230,14 +252,17 @@ def _assemble(
     form_place, carry_places = layout.form_place(grid, key), [*map(grid.place, layout.carry)]
     choices = _choices(arranged, key, form_place, coding, problems, threads) if key else None
     carried = _carried(arranged, dict(zip(layout.carry, carry_places, strict=True)), q)
-    planes, tally = pack(arranged, coding, choices, problems, threads)
+    planes, tally = pack(arranged, q, coding, choices, problems, threads)
     used = {*arranged.used, form_place, *carry_places}
     unused = tuple(grid.label(place) for place in range(len(grid.names)) if place not in used)
     notes = (*q.notes, *grid.notes)
     if grid.empty_rows:
         notes += (f"Empty rows of {grid.source} were passed over: {listing(grid.empty_rows)}.",)
+    items, steps = (
+        chained(dict(zip(arranged.items, q.tops, strict=True))) if q.steps else (arranged.items, ())
+    )
     return Responses(
-        arranged.ids, arranged.items, frozen(planes), unused, carried, choices, coding, tally, notes
+        arranged.ids, items, frozen(planes), unused, carried, choices, coding, tally, notes, steps
     )
 
 

@@ -44,8 +44,13 @@ def item_problems(
     responses: Responses, wrong: NDArray[np.int64], right: NDArray[np.int64]
 ) -> dict[str, NDArray[np.bool_]]:
     """For each problem, the most basic first, which items have it. The counts are `answer_counts`."""
+    steps = np.array(responses.steps or [0] * len(right))
     return {
+        "nobody reached this step, so it is not calibrated": (wrong + right == 0) & (steps > 1),
         "nobody answered it, so it is not calibrated": wrong + right == 0,
+        "everyone who reached this step passed it, so the score below it is never given": (wrong == 0)
+        & (steps > 0),
+        "nobody passed this step, so check the item's top score": (right == 0) & (steps > 0),
         "everyone got it right": wrong == 0,
         "everyone got it wrong, so it is likely miskeyed": right == 0,
         "likely miskeyed: it runs against the rest of the test": _runs_against_the_rest(responses),

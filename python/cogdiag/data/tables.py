@@ -79,9 +79,15 @@ def open_grid(
         raise DataError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
 
+def as_path(source: FilePath) -> Path:
+    if "\0" in str(path := Path(source)):
+        raise DataError(f"The path {str(path)!r} holds a NUL character, which no file's name can. Remove it.")
+    return path.expanduser()
+
+
 def split_sheet(source: FilePath) -> tuple[Path, str | None]:
     """The file and the sheet of a path such as "study.xlsx#Key"."""
-    path = Path(source).expanduser()
+    path = as_path(source)
     for suffix in _WORKBOOKS:
         if (at := path.name.lower().find(f"{suffix}#")) >= 0 and not path.exists():
             end = at + len(suffix)

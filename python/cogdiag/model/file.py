@@ -1,7 +1,6 @@
 """The model file: versioned JSON that holds parameters and no examinee data."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeAlias
 
 import msgspec
@@ -11,7 +10,8 @@ from cogdiag._core import __version__
 from cogdiag.arrays import Floats
 from cogdiag.data.output import replacing
 from cogdiag.data.qmatrix import QMatrix
-from cogdiag.data.tables import FilePath
+from cogdiag.data.steps import step_name
+from cogdiag.data.tables import FilePath, as_path
 from cogdiag.errors import DataError
 from cogdiag.model import patterns, published
 from cogdiag.model.distributions import Distribution, Saturated
@@ -37,6 +37,8 @@ class _Item(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     probabilities: dict[str, float]
     design: tuple[tuple[float, ...], ...] = ()
     anchored: bool = False
+    step: int = 0
+    """A partial-credit item has an entry for each step, in order."""
 
 
 class _File(_Header, omit_defaults=True, forbid_unknown_fields=True):
@@ -68,7 +70,7 @@ def write(
     profiles = patterns.spell(specification.profiles, len(q.skills))
     items = [
         _Item(
-            name=q.items[j],
+            name=q.item_of(j),
             skills=q.skills_of(j),
             model=model.name,
             link=model.link,
@@ -76,6 +78,7 @@ def write(
             probabilities=_labelled(specification.pattern_names(j), success[specification.places(j)]),
             design=model.rows,
             anchored=j in specification.anchored,
+            step=q.step_of(j),
         )
         for j, model in enumerate(specification.item_models)
     ]
@@ -99,8 +102,9 @@ def write(
 
 
 def read(path: FilePath) -> Contents:
+    path = as_path(path)
     try:
-        text = Path(path).read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
         header = msgspec.json.decode(text, type=_Header)
         if header.format != FORMAT or header.version < 1:
             raise DataError(f"It says that it is {header.format!r}, version {header.version}.")
@@ -126,17 +130,19 @@ def _interpret(content: _File) -> Contents:
                 f"The skills of item {item.name!r} must be among the model's skills, in the same order."
             )
     needs = [sum(1 << content.skills.index(skill) for skill in item.skills) for item in content.items]
+    steps = tuple(item.step for item in content.items)
     q = QMatrix(
-        tuple(item.name for item in content.items),
+        tuple(step_name(item.name, item.step) for item in content.items),
         tuple(content.skills),
         tuple(needs),
         not content.items_by_position,
+        steps=steps if any(steps) else (),
     )
     profiles, proportions = published.read_proportions(content.profile_proportions, len(q.skills))
     models = [(item.design or item.model, item.link) for item in content.items]
     specification = Specification.of(q, models, None, False, profiles)
     success = published.read_probabilities(
-        {item.name: item.probabilities for item in content.items}, specification
+        {name: item.probabilities for name, item in zip(q.items, content.items, strict=True)}, specification
     )
     groups = [published.read_proportions(row, len(q.skills)) for row in content.group_proportions.values()]
     if not all(np.array_equal(own, profiles) for own, _ in groups):

@@ -118,12 +118,12 @@ def item_models(q: QMatrix, model: Any, link: str | None) -> tuple[ItemModel, ..
         model = [model] * len(q.items)
     elif isinstance(model, Mapping | pd.Series):
         chosen = {str(item): choice for item, choice in model.items()}
-        if unknown := sorted(chosen.keys() - set(q.items)):
+        if unknown := sorted(chosen.keys() - {*q.items, *q.chains}):
             raise DataError(
                 f"The model names item {unknown[0]!r}, which is not in the "
                 f"Q-matrix.{suggestion(unknown[0], q.items)}"
             )
-        model = [chosen.get(item, "gdina") for item in q.items]
+        model = [chosen.get(row, chosen.get(q.item_of(j), "gdina")) for j, row in enumerate(q.items)]
     if not isinstance(model, list | tuple) or len(model) != len(q.items):
         raise DataError(
             "The model is a name such as 'gdina', or a mapping from item to a name or to (design, link)."

@@ -1,8 +1,8 @@
 """Proficiency levels: named bands of the raw score on one test form."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from itertools import pairwise, repeat
 from math import isclose, isfinite
 from os import PathLike
 from typing import Any, Literal, TypeAlias, get_args
@@ -115,6 +115,15 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
                 "A raw cut holds for its own form only: set or equate cuts for this one."
             )
 
+    def check_tops(self, partial_credit: Mapping[str, int]) -> None:
+        """Refuse partial-credit items that had another top score when the cuts were set."""
+        for item, maximum in zip(self.items, self.item_maxima or repeat(1.0), strict=False):
+            if partial_credit.get(item, maximum) != maximum:
+                raise DataError(
+                    f"Item {item!r} runs from 0 to {partial_credit[item]}, but the cuts were set with a top "
+                    f"score of {maximum:g} for it. Give the levels its top score in item_maxima."
+                )
+
     def item_scores(self, responses: ItemScores) -> Iterator["pd.Series[float]"]:
         """The checked and weighted scores on each item of the form in turn, with NaN for a blank."""
         cells = self._form_columns(responses)
@@ -131,8 +140,13 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
             responses = read_item_scores(responses, self.items)
         if isinstance(responses, Responses):
             # An item that was not reached is wrong in a total.
-            answers = {item: responses.answers_to(j) for j, item in enumerate(responses.items)}
-            columns = {item: pd.arrays.BooleanArray(a == 1, a == NOT_GIVEN) for item, a in answers.items()}
+            self.check_tops(responses.partial_credit)
+            columns = {
+                item: pd.arrays.IntegerArray(
+                    responses.points_on(rows), responses.answers_to(rows.start) == NOT_GIVEN
+                )
+                for item, rows in responses.chains.items()
+            }
             responses = pd.DataFrame(columns, responses.ids)
         if isinstance(responses, pd.Series):
             responses = responses.to_frame().T

@@ -12,7 +12,7 @@ from cogdiag.arrays import Floats, frozen
 from cogdiag.data.qmatrix import read_qmatrix
 from cogdiag.data.responses import Codes, read_responses
 from cogdiag.data.tables import FilePath
-from cogdiag.errors import require_choice
+from cogdiag.errors import Unavailable, listing, require_choice
 from cogdiag.model import file, patterns, published
 from cogdiag.model.levels import Blanks, Levels
 from cogdiag.model.scoring import Rule, Threshold, score_table, thresholds_for
@@ -38,13 +38,15 @@ class Model:
         frozen(self.proportions)
         frozen(self.group_rows)
         if self.levels:
-            self.levels.check_form(self.items)
+            self.levels.check_form(self.specification.q.chains)
+            self.levels.check_tops(self.specification.q.partial_credit)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model, tuple(getattr(self, field.name) for field in fields(self))
 
     def __repr__(self) -> str:
-        return f"Model({self.specification.name}, {len(self.items)} items, skills: {', '.join(self.skills)})"
+        skills = ", ".join(self.skills)
+        return f"Model({self.specification.name}, {len(self.top_scores)} items, skills: {skills})"
 
     @classmethod
     def from_probabilities(
@@ -102,7 +104,14 @@ class Model:
 
     @property
     def items(self) -> tuple[str, ...]:
+        """A partial-credit item stands here, and in tables by item, as its steps, such as "P1 step 1"."""
         return self.specification.q.items
+
+    @property
+    def top_scores(self) -> "pd.Series[int]":
+        """By column of the responses: 1 for a right/wrong item, and more for partial credit."""
+        q = self.specification.q
+        return pd.Series(q.tops, index=pd.Index(list(q.chains), name="item"), name="top_score")
 
     @property
     def skills(self) -> tuple[str, ...]:
@@ -170,9 +179,25 @@ class Model:
 
     def success_by_profile(self) -> pd.DataFrame:
         """The chance of a right answer, with a row per item and a column per profile."""
+        if partial := self.specification.q.partial_credit:
+            raise Unavailable(
+                f"This needs each item's chance of a right answer, and {listing(partial, 3)} can earn "
+                "partial "
+                "credit. Model.score_probabilities gives the chance of each score."
+            )
         return pd.DataFrame(
             self.success_table(), index=pd.Index(self.items, name="item"), columns=self.profile_index
         )
+
+    def score_probabilities(self) -> pd.DataFrame:
+        """The chance of each score, with a row per item and score, and a column per profile."""
+        success, chains = self.success_table(), self.specification.q.chains
+        chances = [
+            -np.diff(success[rows].cumprod(axis=0), axis=0, prepend=1, append=0) for rows in chains.values()
+        ]
+        labels = [(item, score) for item, rows in chains.items() for score in range(len(rows) + 1)]
+        index = pd.MultiIndex.from_tuples(labels, names=["item", "score"])
+        return pd.DataFrame(np.vstack(chances), index=index, columns=self.profile_index)
 
     def item_parameters(self, kind: str = "own") -> pd.DataFrame:
         """A table of item, parameter and estimate.
@@ -228,7 +253,7 @@ class Model:
         -------
         A row per examinee, in order: `profile`, `profile_probability`, `p_<skill>`, `<skill>`,
         `answered`, `total` and, if the model has levels, `level`. A skill that is tied, or that no answer
-        bears on, is NA and "?".
+        bears on, is NA and "?". `answered` counts items, and `total` points.
         """
         thresholds = thresholds_for(self.skills, rule, threshold)
         checked = read_responses(responses, self.specification.q, missing=missing, threads=threads)

@@ -70,6 +70,8 @@ def score_table(
     mastery, mastered, decided, chance, answered, total = scorer.score(
         responses.planes, rule, thresholds, threads
     )
+    if responses.steps:
+        answered = responses.counts[0].copy()
     profile, decisions = profile_columns(mastered, decided, answered, skills)
     carried = () if responses.carried is None else responses.carried.items()
     columns: dict[str, Any] = {

@@ -39,8 +39,11 @@ def simulate(
     specification, random = model.specification, np.random.default_rng(seed)
     drawn = random.choice(len(model.proportions), size=n, p=model.proportions)
     answers = _answers(model, drawn, random)
+    chains = specification.q.chains
+    if specification.q.steps:
+        answers = np.array([(answers[rows] == 1).sum(axis=0, dtype=np.int8) for rows in chains.values()])
     ids = pd.RangeIndex(1, n + 1, name="id")
-    responses = pd.DataFrame(answers.T, index=ids, columns=list(model.items), copy=False)
+    responses = pd.DataFrame(answers.T, index=ids, columns=list(chains), copy=False)
     if not profiles:
         return responses
     mastered = patterns.bits(specification.profiles[drawn], len(model.skills)).astype(bool)
@@ -67,4 +70,5 @@ def redraw(
         drawn[members] = random.choice(len(shares), size=members.sum(), p=shares)
     answers = _answers(model, drawn, random).T
     answers[responses.to_array()[:, model.specification.heads] == NOT_GIVEN] = NOT_GIVEN
-    return Responses(responses.ids, responses.items, _core.pack([answers], [NOT_GIVEN], 1)[0])
+    planes = _core.pack([answers], [NOT_GIVEN], 1)[0]
+    return Responses(responses.ids, responses.items, planes, steps=responses.steps)

@@ -56,25 +56,27 @@ class Specification:
             if isinstance(names, str):
                 raise DataError(f"interchangeable is a list of lists of items, such as [[{names!r}, ...]].")
             for name in (names := [str(name) for name in names]):
-                if name not in self.q.items:
+                if not self.q.rows_named(name):
                     raise DataError(
                         f"Item {name!r} is declared interchangeable, but is not in the "
                         f"Q-matrix.{suggestion(name, self.q.items)}"
                     )
-            items = tuple(sorted(map(self.q.items.index, names)))
+            chains = [self.q.rows_named(name) for name in names]
+            items = {j for rows in chains for j in rows}
             if (
-                len({(self.q.needs[j], self.item_models[j]) for j in items}) > 1
+                len({tuple((self.q.needs[j], self.item_models[j]) for j in rows) for rows in chains}) > 1
                 or self.anchored.keys() & items
             ):
                 raise DataError(
-                    f"Items {listing(names)} can be interchangeable only with the same skills and model, "
+                    f"Items {listing(names)} can be interchangeable only with the same steps, skills and "
+                    "model, "
                     "and not as anchors."
                 )
-            if any(set(items) & set(earlier) for earlier in sets):
+            if any(items & set(earlier) for earlier in sets):
                 raise DataError(
                     f"One of {listing(names)} is in two lists of interchangeable items. Join those lists."
                 )
-            sets.append(items)
+            sets += (tuple(sorted(together)) for together in zip(*chains, strict=True))
         return replace(self, interchangeable=tuple(sets)) if sets else self
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -102,7 +104,7 @@ class Specification:
     @cached_property
     def heads(self) -> Indices:
         """For each step of a partial-credit item, the item's first step; for another item, itself."""
-        return np.arange(len(self.item_models))
+        return self.q.heads
 
     def patterns_of(self, item: int) -> Profiles:
         """The pattern that each profile has on an item's skills."""

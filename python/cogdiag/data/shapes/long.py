@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from cogdiag.data.cells import Column, Marks, Rows, arrow_text, spell, tidy
 from cogdiag.data.grid import Grid
-from cogdiag.data.layout import NO_ROW, Arranged, Layout, label_of, refuse_empty_ids
+from cogdiag.data.layout import NO_ROW, Arranged, Layout, as_ids, label_of, refuse_empty_ids
 from cogdiag.data.names import (
     CHOICE_HEADINGS,
     ID_HEADINGS,
@@ -46,7 +46,7 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, raw: bool, problems: Problem
     grid = grid.without_totals()
     id_place, item_place, score_place = places = _places(grid, layout, raw)
     readers: list[Callable[[], Any]] = [
-        lambda: _factorize(grid.columns[id_place]),
+        lambda: _factorize(as_ids(grid.columns[id_place])),
         lambda: _factorize(grid.columns[item_place]),
         lambda: Marks.of(grid.columns[score_place]),
     ]
