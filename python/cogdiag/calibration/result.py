@@ -199,7 +199,7 @@ class Fit:
 
     def _headline(self) -> str:
         lines = [
-            f"{self.n_examinees:,} examinees, {len(self.model.items):,} items, {len(self.model.skills)} "
+            f"{self.n_examinees:,} examinees, {len(self.model.top_scores):,} items, {len(self.model.skills)} "
             "skills",
             *summary.design(self.evidence),
             f"Deviance {self.deviance:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}, {self.n_parameters:,} "

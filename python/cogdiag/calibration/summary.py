@@ -35,6 +35,8 @@ def design(evidence: Evidence) -> Iterator[str]:
     if specification.is_restricted or specification.distribution != Saturated():
         name = title_of(specification.distribution)
         yield f"{len(specification.profiles):,} permitted profiles; distribution: {name}"
+    if specification.q.steps:
+        yield specification.q.on_partial_credit.removesuffix(".")
     if evidence.is_weighted:
         yield f"Weighted, with an effective sample of {evidence.effective_share:.0%} of the examinees"
     if specification.groups:
@@ -95,7 +97,8 @@ def items(model: Model) -> str:
         }
     )
     return section(
-        "Items: chance of a right answer",
+        "Items: chance of a right answer"
+        + ", or of passing a step once it is reached" * bool(specification.q.steps),
         table if specification.name == "mixed" else table.drop(columns="model"),
     )
 

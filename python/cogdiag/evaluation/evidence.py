@@ -112,6 +112,12 @@ class Evidence:
             reach[step] = reach[step - 1] * self.success[step - 1]
         return reach
 
+    @cached_property
+    def reached_shares(self) -> Floats:
+        """Items by profiles: the proportions among those who reach each step."""
+        shares = self.reach * self.model.proportions
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
     def later_steps(self) -> Iterator[int]:
         return (step for step, head in enumerate(self.model.specification.heads.tolist()) if step != head)
 

@@ -17,7 +17,7 @@ LEAST_FORM_SIZE = 50
 
 
 def item_rmsea(evidence: Evidence) -> Floats:
-    squares = (evidence.observed_rates - evidence.success) ** 2 @ evidence.model.proportions
+    squares = ((evidence.observed_rates - evidence.success) ** 2 * evidence.reached_shares).sum(axis=1)
     return np.where(evidence.answered > 0, np.sqrt(2 * squares), np.nan)
 
 
@@ -62,9 +62,21 @@ def _score_groups(expected: Floats) -> Indices:
     return np.unique(starts)
 
 
+def _pooled_step(right: Floats, expected: Floats, sizes: Floats) -> tuple[float, int]:
+    """Low totals rule a step out and high ones force it, so groups join until each answer is expected."""
+    starts, pooled = [0], np.zeros(2)
+    for group, counts in enumerate(np.column_stack([expected, sizes - expected])):
+        if (pooled := pooled + counts).min() >= 1:
+            starts, pooled = [*starts, group + 1], np.zeros(2)
+    if len(starts) < 3:
+        return 0.0, 0
+    right, expected, sizes = np.add.reduceat([right, expected, sizes], starts[:-1], axis=1)
+    return float(((right - expected) ** 2 / (expected * (1 - expected / sizes))).sum()), len(sizes)
+
+
 def _form_statistic(
     evidence: Evidence, planes: NDArray[np.uint8], weights: Floats | None, steps: Indices, shares: Floats
-) -> tuple[Floats, int]:
+) -> tuple[Floats, Floats]:
     heads = evidence.model.specification.heads[steps]
     passing = (evidence.reach * evidence.success)[steps]
     items = np.split(passing, np.flatnonzero(np.diff(heads)) + 1)
@@ -75,7 +87,7 @@ def _form_statistic(
     sizes = np.bincount(totals, weights, len(scores))
     starts = _score_groups(chances * sizes.sum() * evidence.effective_share)
     if len(starts) < 2:
-        return np.zeros(len(steps)), 0
+        return np.zeros(len(steps)), np.zeros(len(steps))
     by_byte = np.array(
         [np.bincount(totals * 256 + plane, weights, 256 * len(scores)).reshape(-1, 256) for plane in planes]
     )
@@ -86,7 +98,11 @@ def _form_statistic(
     )
     expected = ratio(joint, chances)
     terms = ratio((right - sizes * expected) ** 2, sizes * expected * (1 - expected))
-    return np.nansum(terms, axis=1) * evidence.effective_share, len(starts)
+    share = evidence.effective_share
+    values, groups = np.nansum(terms, axis=1) * share, np.full(len(steps), float(len(starts)))
+    for row in np.flatnonzero(np.bincount(heads)[heads] > 1):
+        values[row], groups[row] = _pooled_step(*share * np.array([right[row], sizes * expected[row], sizes]))
+    return values, groups
 
 
 def s_x2(evidence: Evidence) -> pd.DataFrame:
@@ -106,7 +122,10 @@ def s_x2(evidence: Evidence) -> pd.DataFrame:
             values[steps] += own
             groups[steps] += count
     for items, cells in specification.blocks:
-        groups[list(items)] -= np.where(groups[list(items)] > 0, cells.n_parameters // len(items), 0)
+        fitted = cells.n_parameters // len(items)
+        if specification.q.step_of(items[0]):  # Over its few groups, a step fits just a level and a slope.
+            fitted = min(fitted, 2)
+        groups[list(items)] -= np.where(groups[list(items)] > 0, fitted, 0)
     values, df = np.where(groups > 0, [values, groups], np.nan)
     p = chi2_p(values, df)
     note = np.where(

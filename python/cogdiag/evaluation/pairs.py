@@ -65,10 +65,10 @@ class Pairs:
         for stratum, counts in zip(self.evidence.strata, self.evidence.pair_counts, strict=True):
             shares = stratum.model.proportions
             scale = counts.total / ((reach * shares) @ reach.T)
-            both, first = (
-                both + scale * ((passing * shares) @ passing.T),
-                first + scale * ((passing * shares) @ reach.T),
-            )
+            own = scale * ((passing * shares) @ reach.T)
+            # A step paired with itself is reached once, not twice.
+            np.fill_diagonal(own, counts.total.diagonal() * (passing @ shares) / (reach @ shares))
+            both, first = both + scale * ((passing * shares) @ passing.T), first + own
         return both, first
 
     @cached_property

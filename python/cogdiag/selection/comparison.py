@@ -129,6 +129,7 @@ def compare(
     if not named:
         raise DataError("models is empty. List at least one, such as 'gdina'.")
     missing, weights, groups = (options.pop(name, None) for name in ("missing", "weights", "groups"))
+    q = read_qmatrix(q, partial_credit=options.pop("partial_credit", None))
     examinees, q = read_inputs(responses, q, missing, weights, groups, options.get("threads"))
     fits: dict[str, Fit] = {}
     for label, model in named.items():
@@ -174,7 +175,9 @@ def compare_q(
 
     `options` are the keywords of `fit`.
     """
-    checked = {label: read_qmatrix(q) for label, q in matrices.items()}
+    checked = {
+        label: read_qmatrix(q, partial_credit=options.get("partial_credit")) for label, q in matrices.items()
+    }
     if len({frozenset(q.items) for q in checked.values()}) != 1:
         raise DataError(
             "Give one or more Q-matrices, all with the same items; otherwise their fit cannot be compared."

@@ -96,12 +96,13 @@ def dif(
     same profile; `signed`, the gap in mean success, and the group that it `favours`.
     """
     require_choice("method", method, ("wald", "lr"))
-    groups, items = fit.model.specification.groups, fit.model.items
+    q, groups, items = fit.model.specification.q, fit.model.specification.groups, fit.model.items
     if len(groups) < 2:
         raise DataError("DIF needs a fit with two or more groups. Fit again with groups=.")
     for item in (anchors := [anchors] if isinstance(anchors, str) else list(anchors)):
-        require_choice("anchor", item, items)
-    if not (tested := [j for j, item in enumerate(items) if item not in anchors]):
+        require_choice("anchor", item, dict.fromkeys([*q.chains, *items]))
+    held = {j for item in anchors for j in q.rows_named(item)}
+    if not (tested := [j for j in range(len(items)) if j not in held]):
         raise DataError("Every item is an anchor, so none is left to test.")
     free, copies = _split(fit, tested)
     specification, success = free.model.specification, free.evidence.success

@@ -44,16 +44,16 @@ def _variances(evidence: Evidence) -> Floats:
     """Sets of skills by items: the variance of the observed success rates between the set's patterns."""
     model, k = evidence.model, len(evidence.model.skills)
     rates = evidence.observed_rates
-    cube = np.zeros((1 << k, len(rates) + 1))
-    cube[model.specification.profiles] = (
-        model.proportions[:, None]
-        * np.vstack([rates - (rates @ model.proportions)[:, None], np.ones(rates.shape[1])]).T
-    )
+    # A step is judged on those who reach it.
+    shares = evidence.reached_shares if model.specification.q.steps else model.proportions[None]
+    deviations = shares * (rates - (rates * shares).sum(axis=1, keepdims=True))
+    cube = np.zeros((1 << k, len(rates) + len(shares)))
+    cube[model.specification.profiles] = np.vstack([deviations, shares]).T
     variances = np.zeros((1 << k, len(rates)))
 
     def descend(sums: Floats, skills: int, first: int) -> None:
         rows = sums.reshape(-1, sums.shape[-1])
-        variances[skills] = (rows[:, :-1] ** 2 / (rows[:, -1:] + 1e-300)).sum(axis=0)
+        variances[skills] = (rows[:, : len(rates)] ** 2 / (rows[:, len(rates) :] + 1e-300)).sum(axis=0)
         for skill in range(first, k):
             descend(sums.sum(axis=k - 1 - skill, keepdims=True), skills ^ 1 << skill, skill + 1)
 
