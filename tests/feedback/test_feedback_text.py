@@ -69,6 +69,20 @@ def test_an_untouched_skill_is_not_inferred_from_the_others(example):
     assert diagnosis.status.syntax.iloc[0] == "not_assessed"
 
 
+def test_a_skill_that_the_test_cannot_see_without_another_is_not_decided():
+    q = pd.DataFrame({"base": [1, 1, 1, 1], "top": [0, 0, 1, 1]}, list("abcd"))
+    parameters = {item: {"guess": 0.1, "slip": 0.1} for item in q.index}
+    dina = cd.Model.from_parameters(
+        q, parameters, dict.fromkeys(["00", "10", "01", "11"], 0.25), model="dina"
+    )
+    diagnosis = cd.diagnose(dina, [[0, 0, 0, 0], [1, 1, 0, 0], [1, 1, 1, np.nan]])
+    assert 0.49 < diagnosis.scores.p_top[0] < 0.5
+    assert diagnosis.status.top.tolist() == ["undecided", "practise", "mastered"]
+    assert diagnosis.status.base.tolist() == ["practise", "mastered", "mastered"]
+    ordered = cd.Model.from_parameters(q, parameters, {"00": 0.1, "10": 0.1, "11": 0.8}, model="dina")
+    assert cd.diagnose(ordered, [[0, 0, 0, 1]]).status.top.tolist() == ["practise"]
+
+
 def test_someone_with_no_answers_is_told_so_and_nothing_else(model):
     assert lines(model, ".. .. ..") == ["We have no answers from you, so there is nothing to report yet."]
 

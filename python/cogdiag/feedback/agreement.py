@@ -20,7 +20,7 @@ DISCORDS = {
     "more_skills_than_higher": "with more skills than someone at a higher level",
 }
 
-_MOST_SKILLS_LISTED = 12
+_MOST_SKILLS_LISTED, _MOST_HINTS_SPELT = 12, 3
 # A skill looks like a prerequisite if at most 5% of the other's masters lack it, and both the opposite case
 # and what chance alone would give are at least five times as common as that, with one case added for doubt.
 _RARE, _LOPSIDED = 0.05, 5
@@ -170,6 +170,9 @@ def prerequisite_hints(scores: pd.DataFrame) -> pd.DataFrame:
 
 
 def describe_hints(hints: pd.DataFrame) -> list[str]:
+    if len(hints) > _MOST_HINTS_SPELT:
+        pairs = (f"{first} before {skill}" for first, skill, *_ in hints.itertuples(index=False))
+        return [f"Profiles that are all but empty hint at prerequisites: {listing(pairs, 4)}."]
     return [
         f"Of the {both + alone:,} examinees with {skill}, {f'only {alone:,}' if alone else 'none'} "
         f"{'lacks' if alone < 2 else 'lack'} {first}, so {first} may be a prerequisite of {skill}."

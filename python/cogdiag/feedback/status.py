@@ -1,6 +1,6 @@
 """What the evidence lets us say of each skill of each examinee."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
@@ -9,12 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from cogdiag.arrays import Floats
+from cogdiag.data.cells import Rows
 from cogdiag.data.responses import NOT_GIVEN, Responses
+from cogdiag.model import patterns
 from cogdiag.model.model import Model
 
 View: TypeAlias = Literal["mastery", "relative"]
 Statuses: TypeAlias = NDArray[np.uint8]
 """A row per skill and a column per examinee."""
+
+SURE = 0.9
+"""A decision this certain stands even if it rests on the examinee's other skills."""
+_NO_EFFECT = 1e-9
 
 LEAST_CONTRAST = 0.1
 """The relative view calls skills even unless two of their probabilities differ by this."""
@@ -37,17 +43,55 @@ NAMES = {
 def mastery_statuses(
     model: Model, responses: Responses, scores: pd.DataFrame, thresholds: Sequence[float], band: float
 ) -> Statuses:
-    """The scores' own decisions, less those within `band` of their threshold."""
-    statuses = np.empty((len(model.skills), len(scores)), np.uint8)
-    for status, skill, threshold in zip(statuses, model.skills, thresholds, strict=True):
-        decisions = scores[skill].array
-        status[:] = decisions.to_numpy(bool, na_value=False)
+    """The scores' own decisions, less those within `band` of their threshold or beyond the test's reach."""
+    decisions = [scores[skill].array for skill in model.skills]
+    mastered = np.array([own.to_numpy(bool, na_value=False) for own in decisions]).view(np.uint8)
+    statuses, complete = mastered.copy(), bool((responses.counts[0] == len(responses.items)).all())
+    for k, (status, skill) in enumerate(zip(statuses, model.skills, strict=True)):
+        chance = scores[f"p_{skill}"].to_numpy()
         if band:
-            status[np.abs(scores[f"p_{skill}"].to_numpy() - threshold) <= band] = Status.UNCLEAR
-        if len(open_rows := np.flatnonzero(decisions.isna())):
+            status[np.abs(chance - thresholds[k]) <= band] = Status.UNCLEAR
+        if not (complete and _always_shows(model, k)):
+            doubtful = np.flatnonzero(np.abs(chance - 0.5) < SURE - 0.5)
+            status[_hidden(model, responses, mastered, k, doubtful)] = Status.UNCLEAR
+        if len(open_rows := np.flatnonzero(decisions[k].isna())):
             touched = _touched(model, responses.take(open_rows), skill)
             status[open_rows] = np.where(touched, Status.UNCLEAR, Status.NOT_ASSESSED)
     return statuses
+
+
+def _effects(model: Model, skill: int) -> Iterator[tuple[int, NDArray[np.bool_]]]:
+    """Each item that needs the skill, and in which of its patterns the skill changes its success."""
+    specification = model.specification
+    for item, span in enumerate(specification.spans):
+        if skill in (positions := specification.q.positions(item)):
+            success = model.success[span]
+            other = patterns.everything(len(positions)) ^ (1 << positions.index(skill))
+            yield item, np.abs(success - success[other]) > _NO_EFFECT
+
+
+def _always_shows(model: Model, skill: int) -> bool:
+    return any(effect.all() for _, effect in _effects(model, skill))
+
+
+def _hidden(model: Model, responses: Responses, mastered: Statuses, skill: int, rows: Rows) -> Rows:
+    """Those whose items would go just as well with the skill as without it, given their other skills.
+
+    Under DINA, say, a wrong answer shows nothing of one skill if the other that it needs is lacking too.
+    """
+    specification = model.specification
+    profiles = np.zeros(len(rows), np.uint32)
+    for k, own in enumerate(mastered):
+        profiles |= own[rows].astype(np.uint32) << k
+    left = np.arange(len(rows))
+    if specification.is_restricted:
+        left = left[np.isin(profiles ^ (1 << skill), specification.profiles)]
+    for item, effect in _effects(model, skill):
+        shows = effect[patterns.reduce(profiles[left], specification.q.positions(item))]
+        left = left[~(shows & (responses.answers_to(item)[rows[left]] < NOT_GIVEN))]
+        if not len(left):
+            break
+    return rows[left]
 
 
 def _touched(model: Model, responses: Responses, skill: str) -> NDArray[np.bool_]:

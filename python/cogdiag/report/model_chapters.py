@@ -169,11 +169,15 @@ def qmatrix(fit: Fit, comparison: Comparison | None) -> Chapter:
         permitted = patterns.spell(specification.profiles, len(model.skills))
         name = specification.name if specification.name in ("dina", "dino") else "gdina"
         check = check_q(specification.q, name, profiles=permitted if specification.is_restricted else None)
-        chapter.table("identifiability", check.skills, check.verdict)
+        unmet = "; ".join(check.conditions.index[~check.conditions])
+        chapter.table("identifiability", check.skills, check.verdict, unmet and f"Not met: {unmet}.")
         if "not identified" in check.verdict:
-            chapter.find("identifiability", [check.verdict])
+            chapter.find(
+                "identifiability",
+                ["The Q-matrix does not identify the model, so other estimates would fit as well."],
+            )
         if not check.complete:
-            sets = "; ".join(listing(alike, 4) for alike in check.indistinguishable[:3])
+            sets = listing(check.indistinguishable[0], 4)
             chapter.find("identifiability", [f"No item tells some profiles apart, such as {sets}."])
     with chapter.attempt("q_validation"):
         freest = comparison.fits.get("gdina", fit) if comparison else fit
