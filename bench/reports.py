@@ -48,16 +48,15 @@ def text():
     answers, q, _ = simulated.draw(*simulated.SHAPES["national"])
     plain = cd.fit(answers[:20_000], q).model
     levelled = plain.with_levels(cd.Levels("DCBA", [15, 22, 30], (0, 40), plain.items))
-    for label, model in ("without levels", plain), ("with levels", levelled):
-        responses = cd.read_responses(answers, model.q)
+    whole = cd.read_responses(answers, plain.q)
+    answers[::2, :20] = answers[1::2, 20:] = -1
+    halves = cd.read_responses(answers, plain.q, missing=-1)
+    cases = {"no levels": (plain, whole), "levels": (levelled, whole), "two booklets": (plain, halves)}
+    for label, (model, responses) in cases.items():
         scoring = seconds(lambda _, m=model, r=responses: m.score(r), 5)
         for options in {}, {"undecided": 0.1}, {"view": "relative"}:
             both = seconds(lambda _, m=model, r=responses, o=options: cd.diagnose(m, r, **o).text, 5)
-            print(
-                f"A million examinees {label}, {options}: "
-                f"scoring {1000 * scoring:.0f} ms, scoring and feedback "
-                f"{1000 * both:.0f} ms ({both / scoring:.2f} times)"
-            )
+            print(f"A million, {label}, {options}: scoring {scoring:.3f} s, with feedback {both:.3f} s")
 
 
 def pages(format, n, variants):

@@ -37,6 +37,7 @@ def test_a_legacy_encoding_is_declared_and_never_guessed(tmp_path):
         ('language = "German"\n' + GOOD, "Give a code"),
         (GOOD + '[wording]\nstrenghts = "x"', "Did you mean 'strengths'"),
         (GOOD + '[wording]\nscore_out_of = "{scor}"', r"Use \{score\}, \{maximum\}"),
+        (GOOD.replace("mastered =", "mastered\N{NO-BREAK SPACE}="), "special space"),
         ("# nothing", "is empty"),
     ],
 )

@@ -21,6 +21,11 @@ class Section(Struct, frozen=True):
     points: tuple[Point, ...]
 
 
+def _point(sentence: str, label: str, example: str = "") -> Point:
+    """A sentence that names its skill needs no label."""
+    return Point(sentence, "" if label in sentence else label, example)
+
+
 class Writer:
     """Puts the descriptors of one test together."""
 
@@ -29,8 +34,8 @@ class Writer:
         self.skills: list[SkillText] = list(descriptors.skills.values())
         self.levels: list[LevelText] = list(descriptors.levels.values())
         self.view = view
-        self.strengths = [Point(skill.mastered, skill.label) for skill in self.skills]
-        self.next_steps = [Point(skill.practise, skill.label, skill.example) for skill in self.skills]
+        self.strengths = [_point(skill.mastered, skill.label) for skill in self.skills]
+        self.next_steps = [_point(skill.practise, skill.label, skill.example) for skill in self.skills]
 
     def sections(self, level: int, statuses: Sequence[int]) -> list[Section]:
         """The level, strengths, next steps, and what is not known. `level` is -1 for none."""

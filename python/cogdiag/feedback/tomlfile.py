@@ -25,6 +25,8 @@ _PLAIN_TYPES = {
     "null": "",
 }
 _HINTS = {
+    "^[^\"']*[\N{NO-BREAK SPACE}\N{IDEOGRAPHIC SPACE}]": "The line has a special space: type a plain one.",
+    "^```": "Take out the lines of backticks.",
     "[\N{LEFT DOUBLE QUOTATION MARK}\N{LEFT SINGLE QUOTATION MARK}]": 'Put text in straight quotes: "so".',
     r"\\": "Write a path with / between folders, or put it in 'single quotes'.",
     r"^\s*\[": 'Each section is named once, and a name with spaces or accents is quoted: [skills."so on"].',
@@ -91,7 +93,8 @@ def _check(table: Any, kind: inspect.Type, path: tuple[str, ...], root: inspect.
     for field in kind.fields:
         if field.name not in table:
             if field.required:
-                raise DataError(f"{source} needs the key {field.name!r} {_place(path)}. Add it.")
+                wanted = f"the key {field.name!r} {_place(path)}" if path else f"a section [{field.name}]"
+                raise DataError(f"{source} needs {wanted}. Add it.")
             continue
         value = table[field.name]
         for inner, inner_kind, inner_path in _sections(value, field.type, (*path, field.name)):

@@ -143,7 +143,7 @@ class Content:
             assessed = min(statuses) != Status.NOT_ASSESSED
             yield Page(
                 id=values[0],
-                name=name,
+                name=" ".join(name.split()),
                 details=[Detail(label, value) for label, value in zip(labels, values, strict=True) if value],
                 levels=self.ladders[level],
                 skills=[*map(self._skill, diagnosis.writer.skills, statuses, own_figures)]

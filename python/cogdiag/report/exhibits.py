@@ -157,7 +157,9 @@ def _cells(column: "pd.Series[Any]", are_p_values: bool) -> list[str]:
         return ["" if pd.isna(cell) else spelt.get(cell, str(cell)) for cell in column.tolist()]
     values = column.to_numpy(float, na_value=np.nan)
     finite = np.abs(values[np.isfinite(values)])
-    decimals = 0 if (finite % 1 == 0).all() else 1 if finite.max() >= 100 else 2 if finite.max() >= 10 else 3
+    top = finite.max(initial=0)
+    whole = column.dtype.kind != "f" or (top > 1 and (finite % 1 == 0).all())
+    decimals = 0 if whole else 1 if top >= 100 else 2 if top >= 10 else 3
     return [
         "\N{EN DASH}"
         if np.isnan(value)
