@@ -22,6 +22,7 @@ from cogdiag.feedback.status import (
     mastery_statuses,
     relative_shares,
     relative_statuses,
+    scored_statuses,
 )
 from cogdiag.model.levels import Blanks
 from cogdiag.model.model import Model
@@ -68,9 +69,12 @@ def diagnose(
     texts = read_descriptors(descriptors).for_test(model.skills, model.levels.names if model.levels else ())
     checked = read_responses(responses, model.specification.q, missing=missing, threads=threads)
     scores = model.score(checked, rule=rule, threshold=thresholds, blanks=blanks, threads=threads)
-    statuses = mastery_statuses(model, checked, scores, thresholds, undecided)
+    statuses = scored_statuses(model, checked, scores)
+    chances = [scores[f"p_{skill}"].to_numpy() for skill in model.skills]
     if view == "relative":
-        statuses = relative_statuses([scores[f"p_{skill}"].to_numpy() for skill in model.skills], statuses)
+        statuses = relative_statuses(chances, statuses)
+    else:
+        statuses = mastery_statuses(model, checked, chances, statuses, thresholds, undecided)
     order = [model.skills.index(skill) for skill in texts.skills]
     carried = () if checked.carried is None else tuple(map(str, checked.carried.columns))
     return Diagnosis(model, scores, texts, view, frozen(statuses[order]), carried)

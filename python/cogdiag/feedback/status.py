@@ -40,23 +40,35 @@ NAMES = {
 """Each view's name for each status. They are keys of the wording too."""
 
 
-def mastery_statuses(
-    model: Model, responses: Responses, scores: pd.DataFrame, thresholds: Sequence[float], band: float
-) -> Statuses:
-    """The scores' own decisions, less those within `band` of their threshold or beyond the test's reach."""
-    decisions = [scores[skill].array for skill in model.skills]
-    mastered = np.array([own.to_numpy(bool, na_value=False) for own in decisions]).view(np.uint8)
-    statuses, complete = mastered.copy(), bool((responses.counts[0] == len(responses.items)).all())
-    for k, (status, skill) in enumerate(zip(statuses, model.skills, strict=True)):
-        chance = scores[f"p_{skill}"].to_numpy()
-        if band:
-            status[np.abs(chance - thresholds[k]) <= band] = Status.UNCLEAR
-        if not (complete and _always_shows(model, k)):
-            doubtful = np.flatnonzero(np.abs(chance - 0.5) < SURE - 0.5)
-            status[_hidden(model, responses, mastered, k, doubtful)] = Status.UNCLEAR
-        if len(open_rows := np.flatnonzero(decisions[k].isna())):
+def scored_statuses(model: Model, responses: Responses, scores: pd.DataFrame) -> Statuses:
+    """The scores' own decisions. Where they make none, the skill was either tied or untouched."""
+    statuses = np.empty((len(model.skills), len(scores)), np.uint8)
+    for status, skill in zip(statuses, model.skills, strict=True):
+        decisions = scores[skill].array
+        status[:] = decisions.to_numpy(bool, na_value=False)
+        if len(open_rows := np.flatnonzero(decisions.isna())):
             touched = _touched(model, responses.take(open_rows), skill)
             status[open_rows] = np.where(touched, Status.UNCLEAR, Status.NOT_ASSESSED)
+    return statuses
+
+
+def mastery_statuses(
+    model: Model,
+    responses: Responses,
+    chances: Sequence[Floats],
+    scored: Statuses,
+    thresholds: Sequence[float],
+    band: float,
+) -> Statuses:
+    """Withhold the decisions that are within `band` of their threshold, or beyond the test's reach."""
+    statuses, complete = scored.copy(), bool((responses.counts[0] == len(responses.items)).all())
+    for k, (status, chance) in enumerate(zip(statuses, chances, strict=True)):
+        if band:
+            near = (chance >= thresholds[k] - band) & (chance <= thresholds[k] + band)
+            status[near & (status < Status.UNCLEAR)] = Status.UNCLEAR
+        if not (complete and _always_shows(model, k)):
+            doubtful = np.flatnonzero((chance > 1 - SURE) & (chance < SURE) & (status < Status.UNCLEAR))
+            status[_hidden(model, responses, scored, k, doubtful)] = Status.UNCLEAR
     return statuses
 
 
@@ -74,15 +86,15 @@ def _always_shows(model: Model, skill: int) -> bool:
     return any(effect.all() for _, effect in _effects(model, skill))
 
 
-def _hidden(model: Model, responses: Responses, mastered: Statuses, skill: int, rows: Rows) -> Rows:
+def _hidden(model: Model, responses: Responses, scored: Statuses, skill: int, rows: Rows) -> Rows:
     """Those whose items would go just as well with the skill as without it, given their other skills.
 
     Under DINA, say, a wrong answer shows nothing of one skill if the other that it needs is lacking too.
     """
     specification = model.specification
     profiles = np.zeros(len(rows), np.uint32)
-    for k, own in enumerate(mastered):
-        profiles |= own[rows].astype(np.uint32) << k
+    for k, own in enumerate(scored):
+        profiles |= (own[rows] == Status.STRONG).astype(np.uint32) << k
     left = np.arange(len(rows))
     if specification.is_restricted:
         left = left[np.isin(profiles ^ (1 << skill), specification.profiles)]

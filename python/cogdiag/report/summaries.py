@@ -77,12 +77,15 @@ def write_summaries(
         Called now and then with the share of the work done, from 0 to 1.
     """
     require_diagnosis(diagnosis)
-    content = Content(diagnosis, name, carried_columns(diagnosis, by, "by"))
+    content, columns = Content(diagnosis, name, ()), list(dict.fromkeys(carried_columns(diagnosis, by, "by")))
     render = html_template("summary.html", templates, **content.common)
-    groups = _groups(diagnosis.scores, content.details)
+    groups = _groups(diagnosis.scores, columns)
     with collection(out) as put:
         for done, (stem, values) in enumerate(zip(file_stems(_titles(list(groups))), groups, strict=True), 1):
-            put(f"{stem}.html", render(group=_describe(content, values, groups[values])))
+            put(
+                f"{stem}.html",
+                render(group=_describe(content, dict(zip(columns, values, strict=True)), groups[values])),
+            )
             if progress:
                 progress(done / len(groups))
 
@@ -102,7 +105,7 @@ def _titles(groups: list[tuple[str, ...]]) -> "pd.Index[str]":
     return pd.Index([repr(groups[n]) if unclear[n] else title for n, title in enumerate(titles)])
 
 
-def _describe(content: Content, values: tuple[str, ...], rows: Rows) -> Group:
+def _describe(content: Content, values: dict[str, str], rows: Rows) -> Group:
     diagnosis = content.diagnosis
     names, writer = NAMES[diagnosis.view], diagnosis.writer
     codes, levels = diagnosis.codes[:, rows], diagnosis.level_codes[rows]
@@ -119,8 +122,8 @@ def _describe(content: Content, values: tuple[str, ...], rows: Rows) -> Group:
     ]
     return Group(
         details=[
-            Detail(label, value or content.words["no_group"])
-            for label, value in zip(content.labels, values, strict=True)
+            Detail(diagnosis.descriptors.labels.get(column, column), value or content.words["no_group"])
+            for column, value in values.items()
         ],
         size=len(rows),
         unscored=int((codes == Status.NOT_ASSESSED).all(axis=0).sum()),

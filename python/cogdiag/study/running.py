@@ -19,6 +19,7 @@ from cogdiag.feedback.descriptors import Descriptors, read_descriptors
 from cogdiag.feedback.diagnosis import Diagnosis
 from cogdiag.model.items import canonical_name
 from cogdiag.model.model import Model, load
+from cogdiag.report.folders import MANIFEST
 from cogdiag.report.technical import TechnicalReport, technical_report
 from cogdiag.selection.comparison import Comparison, compare
 from cogdiag.study import delivery
@@ -117,7 +118,7 @@ def run_study(
         _write_report(settings, report, folder, threads)
         delivery.deliver(settings, diagnosis, folder, threads, part_of(progress, 0.6, 1))
         write_manifest(folder, target, settings, inputs, title(model))
-    return Study(target, result, comparison, diagnosis, report, names)
+    return Study(target, result, comparison, diagnosis, report, [*names, MANIFEST])
 
 
 def _descriptors(settings: Settings, q: QMatrix, cuts: Cuts, responses: Responses) -> Descriptors:
