@@ -53,9 +53,9 @@ def text():
     halves = cd.read_responses(answers, plain.q, missing=-1)
     cases = {"no levels": (plain, whole), "levels": (levelled, whole), "two booklets": (plain, halves)}
     for label, (model, responses) in cases.items():
-        scoring = seconds(lambda _, m=model, r=responses: m.score(r), 5)
         for options in {}, {"undecided": 0.1}, {"view": "relative"}:
-            both = seconds(lambda _, m=model, r=responses, o=options: cd.diagnose(m, r, **o).text, 5)
+            both = seconds(lambda _, m=model, r=responses, o=options: cd.diagnose(m, r, **o).text)
+            scoring = seconds(lambda _, m=model, r=responses: m.score(r))
             print(f"A million, {label}, {options}: scoring {scoring:.3f} s, with feedback {both:.3f} s")
 
 

@@ -85,6 +85,20 @@ def test_design_options_reach_the_fit_and_stay_off_the_pages(study, tmp_path):
     assert ("vocabulary", "syntax") not in result.report.tables["prerequisites"].index
 
 
+def test_partial_credit_counts_in_points_on_every_page(study, tmp_path):
+    responses = read(tmp_path / "responses.csv")
+    responses["I4"] += responses.I4 * responses.I7
+    responses.to_csv(tmp_path / "responses.csv")
+    result = cd.run_study(study("partial_credit = { I4 = 2 }", CUTS, "[feedback]", "[reports]"))
+    totals = responses.filter(like="I").sum(axis=1)
+    assert (result.diagnosis.scores.level == "high").tolist() == (totals >= 11).tolist()
+    page = (result.out / "reports" / "sim0006.html").read_text("utf-8")
+    assert f"{totals['sim0006']} of 21" in page
+    assert "20 items" in result.report.overview[0]
+    again = cd.report_examinees(result.out, tmp_path / "responses.csv", tmp_path / "again", pages=False)
+    assert again.text.tolist() == result.diagnosis.text.tolist()
+
+
 def test_a_named_model_overrules_the_recommendation_and_that_is_said(study):
     result = cd.run_study(study("[compare]", 'models = ["dina", "acdm"]', model='name = "DINA"'))
     assert result.fit is result.comparison.fits["dina"]

@@ -1,6 +1,6 @@
 """What the evidence lets us say of each skill of each examinee."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from typing import Literal, TypeAlias
 
@@ -47,7 +47,7 @@ def scored_statuses(model: Model, responses: Responses, scores: pd.DataFrame) ->
         decisions = scores[skill].array
         status[:] = decisions.to_numpy(bool, na_value=False)
         if len(open_rows := np.flatnonzero(decisions.isna())):
-            touched = _touched(model, responses.take(open_rows), skill)
+            touched = _answered_any(responses, np.flatnonzero(model.q[skill]).tolist())[open_rows]
             status[open_rows] = np.where(touched, Status.UNCLEAR, Status.NOT_ASSESSED)
     return statuses
 
@@ -61,13 +61,16 @@ def mastery_statuses(
     band: float,
 ) -> Statuses:
     """Withhold the decisions that are within `band` of their threshold, or beyond the test's reach."""
-    statuses, complete = scored.copy(), bool((responses.counts[0] == len(responses.items)).all())
+    statuses = scored.copy()
     for k, (status, chance) in enumerate(zip(statuses, chances, strict=True)):
         if band:
             near = (chance >= thresholds[k] - band) & (chance <= thresholds[k] + band)
             status[near & (status < Status.UNCLEAR)] = Status.UNCLEAR
-        if not (complete and _always_shows(model, k)):
-            doubtful = np.flatnonzero((chance > 1 - SURE) & (chance < SURE) & (status < Status.UNCLEAR))
+        telling = [item for item, effect in _effects(model, k) if effect.all()]
+        if not (shown := _answered_any(responses, telling)).all():
+            doubtful = np.flatnonzero(
+                ~shown & (chance > 1 - SURE) & (chance < SURE) & (status < Status.UNCLEAR)
+            )
             status[_hidden(model, responses, scored, k, doubtful)] = Status.UNCLEAR
     return statuses
 
@@ -80,10 +83,6 @@ def _effects(model: Model, skill: int) -> Iterator[tuple[int, NDArray[np.bool_]]
             success = model.success[span]
             other = patterns.everything(len(positions)) ^ (1 << positions.index(skill))
             yield item, np.abs(success - success[other]) > _NO_EFFECT
-
-
-def _always_shows(model: Model, skill: int) -> bool:
-    return any(effect.all() for _, effect in _effects(model, skill))
 
 
 def _hidden(model: Model, responses: Responses, scored: Statuses, skill: int, rows: Rows) -> Rows:
@@ -106,12 +105,14 @@ def _hidden(model: Model, responses: Responses, scored: Statuses, skill: int, ro
     return rows[left]
 
 
-def _touched(model: Model, responses: Responses, skill: str) -> NDArray[np.bool_]:
-    """Who answered an item that needs the skill."""
-    touched = np.zeros(len(responses), bool)
-    for item in np.flatnonzero(model.q[skill]):
-        touched |= responses.answers_to(int(item)) < NOT_GIVEN
-    return touched
+def _answered_any(responses: Responses, items: Iterable[int]) -> NDArray[np.bool_]:
+    gaps = np.zeros(len(responses.planes), np.uint8)
+    for item in items:
+        gaps[item // 4] |= NOT_GIVEN << 2 * (item % 4)
+    answered = np.zeros(len(responses), np.uint8)
+    for plane in np.flatnonzero(gaps):
+        answered |= ~responses.planes[plane] & gaps[plane]
+    return np.asarray(answered > 0)
 
 
 def relative_statuses(chances: Sequence[Floats], statuses: Statuses) -> Statuses:

@@ -155,10 +155,10 @@ class Content:
     def _scores(self, rows: slice) -> list[str]:
         """The total, where it is out of the whole test and is the one that the level rests on."""
         model, scores = self.diagnosis.model, self.diagnosis.scores.iloc[rows]
-        top = len(model.items)
-        whole = scores["answered"].to_numpy() == len(model.items)
+        tops = model.specification.q.tops
+        top, whole = sum(tops), scores["answered"].to_numpy() == len(tops)
         if levels := model.levels:
-            plain = len(levels.items) == len(model.items) and levels.score_range[1] == top
+            plain = len(levels.items) == len(tops) and levels.score_range[1] == top
             whole = (self.diagnosis.level_codes[rows] >= 0) & plain & (set(levels.item_weights) <= {1})
         texts = [fill(self.words["score_out_of"], score=score, maximum=top) for score in range(top + 1)]
         return [texts[total] if shown else "" for total, shown in zip(scores["total"], whole, strict=True)]

@@ -31,7 +31,7 @@ def _commonest(table: pd.DataFrame, column: str) -> pd.DataFrame:
 def data(fit: Fit) -> Chapter:
     chapter, model = Chapter("The data"), fit.model
     chapter.overview.append(
-        f"{fit.n_examinees:,} examinees, {len(model.items):,} items and {len(model.skills)} skills: "
+        f"{fit.n_examinees:,} examinees, {len(model.top_scores):,} items and {len(model.skills)} skills: "
         f"{listing(model.skills, 20)}."
     )
     groups = fit.flags().groupby(["kind", "problem"], sort=False)["name"].agg(list)

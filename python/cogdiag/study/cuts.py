@@ -32,11 +32,13 @@ def needs_model(settings: Settings) -> bool:
 def set_cuts(settings: Settings, q: QMatrix, model: Model | None = None) -> Cuts:
     names, cuts = settings.levels.names, settings.levels.cuts
     if names and cuts is not None:
-        return Cuts(Levels(tuple(names), tuple(cuts), (0, len(q.items)), q.items))
+        maxima = q.tops if q.steps else ()
+        return Cuts(Levels(tuple(names), tuple(cuts), (0, sum(q.tops)), tuple(q.chains), maxima))
     if settings.panel is None:
         return Cuts()
     standard, screening = _standard(settings.panel, names, model), None
-    standard.levels.check_form(q.items)
+    standard.levels.check_form(q.chains)
+    standard.levels.check_tops(q.partial_credit)
     if settings.panel.remove_flagged and isinstance(standard, Panel):
         screening = standard.screen()
         standard = screening.remove()

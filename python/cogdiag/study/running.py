@@ -88,7 +88,9 @@ def run_study(
         inputs = hash_inputs(files, target)
         saved = load(settings.model.saved) if settings.model.saved else None
         source = saved.specification.q if saved else settings.data.qmatrix
-        q = read_qmatrix(source, encoding=settings.data.encoding or encoding)
+        q = read_qmatrix(
+            source, partial_credit=settings.data.partial_credit, encoding=settings.data.encoding or encoding
+        )
         delivery.check_options(settings, q.skills)
         responses = delivery.read_examinees(settings, q, threads)
         q = replace(q, items=responses.items, named=True)
@@ -127,7 +129,7 @@ def _descriptors(settings: Settings, q: QMatrix, cuts: Cuts, responses: Response
     descriptors = read_descriptors(feedback.descriptors, encoding=feedback.encoding or "utf-8")
     descriptors.for_test(q.skills, cuts.levels.names if cuts.levels else ())
     if cuts.levels and not settings.scoring.blanks:
-        gaps = np.flatnonzero(responses.counts[0] < len(q.items))
+        gaps = np.flatnonzero(responses.counts[0] < len(q.chains))
         try:
             cuts.levels.totals(responses.take(gaps))
         except DataError as error:

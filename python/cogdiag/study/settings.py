@@ -45,6 +45,7 @@ class DataSection(Section, frozen=True):
     qmatrix: str | None = None
     id: str | None = None
     carry: _Names = []
+    partial_credit: dict[str, int] | None = None
     missing: _Codes = None
     omitted: _Codes = None
     not_reached: _Codes = None
