@@ -12,6 +12,7 @@ from .data.checking import check as check
 from .data.output import write_table as write_table
 from .data.qmatrix import read_qmatrix as read_qmatrix
 from .data.responses import Responses as Responses
+from .data.responses import read_chunks as read_chunks
 from .data.responses import read_responses as read_responses
 from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataError as DataError
@@ -26,6 +27,7 @@ from .feedback.diagnosis import Diagnosis as Diagnosis
 from .feedback.diagnosis import diagnose as diagnose
 from .model.distributions import HigherOrder as HigherOrder
 from .model.distributions import LogLinear as LogLinear
+from .model.embedding import Scores as Scores
 from .model.levels import Levels as Levels
 from .model.model import Model as Model
 from .model.model import load as load

@@ -187,7 +187,7 @@ def test_a_wrong_path_suggests_the_file_beside_it(save, read):
     with pytest.raises(cd.DataError, match=r"Did you mean 'responses\.csv'"):
         read(path.with_name("respones.csv"))
     with pytest.raises(cd.DataError, match="Cannot read"):
-        read(path.parent)
+        cd.read_qmatrix(path.parent)
 
 
 def test_too_many_columns_are_refused(save, read):

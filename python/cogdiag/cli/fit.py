@@ -23,7 +23,7 @@ def fit(
     Parameters
     ----------
     responses
-        A row per examinee: the id, then a column per item.
+        A row per examinee: the id, then a column per item. Or a folder of such files.
     qmatrix
         A row per item: its name, then a 0/1 column per skill.
     out

@@ -28,7 +28,7 @@ def score(
     model
         A model that `cogdiag fit` saved.
     responses
-        A row per examinee: the id, then a column per item.
+        A row per examinee: the id, then a column per item. Or a folder of such files.
     out
         Where to write the scores, as .csv, .tsv, .csv.gz, .xlsx or .parquet.
     rule
@@ -39,28 +39,22 @@ def score(
     threads
         By default, all usable cores.
     """
-    from cogdiag.data.description import describe
-    from cogdiag.data.output import check_output, table_format
-    from cogdiag.display import section
-    from cogdiag.model.scoring import thresholds_for
+    from cogdiag.data.output import check_output
 
-    check_output(out, [model, responses, reading.key])
-    table_format(out)
+    check_output(out, [model, reading.key])
     loaded = cd.load(model)
-    thresholds = thresholds_for(loaded.skills, rule, _by_skill(threshold, loaded.skills))
+    thresholds = _by_skill(threshold, loaded.skills)
     with progress_bar("Scoring") as progress:
-        q = loaded.specification.q
-        answers = cd.read_responses(
-            responses, q, threads=threads, progress=lambda share: progress(0.6 * share), **reading.keywords
+        summary = loaded.score_file(
+            responses,
+            out,
+            rule=rule,
+            threshold=thresholds,
+            threads=threads,
+            progress=progress,
+            **reading.keywords,
         )
-        scores = loaded.score(answers, rule=rule, threshold=thresholds, threads=threads).rename_axis("id")
-        cd.write_table(
-            scores, out, rounded=True, threads=threads, progress=lambda share: progress(0.6 + 0.4 * share)
-        )
-    print(
-        section(f"Wrote the scores of {len(scores):,} examinees to {out}.", describe(answers)),
-        file=sys.stderr,
-    )
+    print(summary, file=sys.stderr)
 
 
 def _by_skill(thresholds: tuple[str, ...], skills: tuple[str, ...]) -> dict[str, float]:

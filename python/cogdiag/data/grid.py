@@ -39,6 +39,8 @@ class Grid:
     """The numbers of the rows that were taken out because they held nothing."""
     user_missing: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """By column, the codes that an SPSS, Stata or SAS file marks as missing, with their labels."""
+    share: float = 1.0
+    """For a piece of a file, how much of the file has been read. Only the last piece has 1."""
 
     def __post_init__(self) -> None:
         check_width(self.cells.shape[1], self.source)
@@ -100,7 +102,9 @@ class Grid:
 
     def with_empty_rows(self) -> "Grid":
         """The grid with the empty rows among the others put back."""
-        inside = [row for row in self.empty_rows if row < self.cells.index[-1]]
+        inside = [
+            row for row in self.empty_rows if self.share < 1 or (len(self) and row < self.cells.index[-1])
+        ]
         if not inside:
             return self
         cells = self.cells.reindex(self.cells.index.union(pd.Index(inside)))
@@ -108,7 +112,7 @@ class Grid:
 
     def without_totals(self) -> "Grid":
         """The grid less the rows of totals or means at its foot."""
-        if self.indexed or len(self) < 2:
+        if self.indexed or self.share < 1 or len(self) < 2:
             return self
         last = [spell(cell).strip() for cell in self.cells.iloc[-1].tolist()]
         labels = [cell for cell in last if _TOTALS.fullmatch(fold(cell))]

@@ -8,19 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from cogdiag.data.cells import Column, Marks, Rows, arrow_text, shown, spell, text_bytes, tidy
+from cogdiag.data.cells import Column, Marks, Rows, arrow_text, shown, spell, tidy
 from cogdiag.data.coding import as_list
+from cogdiag.data.digests import digests, repeated
 from cogdiag.data.grid import Grid
 from cogdiag.data.key import Key
 from cogdiag.data.key_entries import form_name
 from cogdiag.data.names import FORM_HEADINGS, ID_HEADINGS, option, place_of_heading
 from cogdiag.data.problems import Problems
 from cogdiag.errors import DataError, listing
-
-_MOST_WORDS_DIGESTED = 8
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
 
 NO_ROW = Ellipsis
 """Stands among a column's values for a cell that the table does not have."""
@@ -87,13 +84,18 @@ class Arranged:
     items: tuple[str, ...]
     columns: Sequence["Column | Marks"]
     used: Sequence[int | None]
-    """The places of the grid's columns that gave the ids and the answers."""
+    """The places of the grid's columns that gave the ids, and then the answers."""
     details: Callable[[int], Column]
     """For a place in the grid, that column with a cell per examinee."""
     rows: Callable[[int | None, Rows], Rows] = lambda item, examinees: examinees
     """The rows of the grid that hold some examinees' answers to an item; with no item, their first rows."""
     headings: Sequence[str] = ()
     """For each item, the column of the grid that holds it, if that is not the item's own."""
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether the examinees came with no ids."""
+        return self.used[0] is None and not self.grid.indexed
 
 
 def one_row_each(grid: Grid, id_place: int | None, problems: Problems) -> tuple[Grid, "pd.Index[Any]"]:
@@ -147,15 +149,7 @@ def _surely_differ(ids: "pd.Index[Any]") -> bool:
     """For text, by sorting digests, which is many times quicker than a hash table of a million strings."""
     if isinstance(ids, pd.MultiIndex | pd.RangeIndex) or (text := arrow_text(ids)) is None or len(ids) < 2:
         return ids.is_unique
-    n_words = ((pc.max(pc.binary_length(text)).as_py() or 1) + 7) // 8
-    if text.null_count or n_words > _MOST_WORDS_DIGESTED:
-        return False
-    words = np.frombuffer(text_bytes(pc.ascii_rpad(text, 8 * n_words)).tobytes(), np.uint64)
-    digests = np.zeros(len(ids), np.uint64)
-    for word in words.reshape(len(ids), n_words).T:
-        digests = (digests ^ digests >> np.uint64(29)) * _SCRAMBLE + word
-    digests.sort()
-    return bool((digests[1:] != digests[:-1]).all())
+    return not text.null_count and not len(repeated(digests(text)))
 
 
 def _refuse_repeats(grid: Grid, ids: "pd.Index[Any]", label: str, problems: Problems) -> None:

@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,10 @@ def check_output(path: FilePath, inputs: Iterable[FilePath | None]) -> None:
     if not target.parent.is_dir():
         raise DataError(f"Cannot write {path}: there is no folder {target.parent}. Make it first.")
     for source in (split_sheet(given)[0] for given in inputs if given):
+        if source.is_dir() and target.resolve().is_relative_to(source.resolve()):
+            raise DataError(
+                f"{path} is in the folder {source}, and would be read as input. Write it elsewhere."
+            )
         if target.is_file() and source.exists() and target.samefile(source):
             raise DataError(
                 f"{path} is one of the input files, and would be overwritten. Choose another name."
@@ -70,7 +75,7 @@ def table_format(path: FilePath) -> str:
 
 
 def write_table(
-    table: pd.DataFrame,
+    table: pd.DataFrame | Iterable[pd.DataFrame],
     path: FilePath,
     *,
     rounded: bool = False,
@@ -81,23 +86,29 @@ def write_table(
 
     No text becomes a formula in a spreadsheet, and an index named "id" is kept letter for letter.
     With `rounded`, text files give probabilities to ten decimals, which is quicker than all their digits.
+    The table may come as chunks with the same columns, which are written as they come.
     """
-    suffix, columns = table_format(path), _as_arrow(table)
+    suffix = table_format(path)
+    chunks = _alike([table] if isinstance(table, pd.DataFrame) else table)
+    if (first := next(chunks, None)) is None:
+        raise DataError(f"There is no table to write to {path}.")
+    tables = chain([first], chunks)
     report = progress or (lambda share: None)
     with replacing(path) as scratch:
         if suffix == ".parquet":
             from pyarrow import parquet
 
-            with pa.OSFile(str(scratch), "wb") as file:
-                parquet.write_table(columns, file)
+            with pa.OSFile(str(scratch), "wb") as file, parquet.ParquetWriter(file, first.schema) as writer:
+                for part in tables:
+                    writer.write_table(part)
         elif suffix == ".xlsx":
             from cogdiag.data.formats.excel_writer import write_workbook
 
-            write_workbook(columns, scratch, report)
+            write_workbook(tables, scratch, report)
         else:
             zipped = Path(path).suffix.lower() == ".gz"
             write_delimited(
-                columns,
+                tables,
                 scratch,
                 _SEPARATORS[suffix],
                 zipped=zipped,
@@ -105,6 +116,17 @@ def write_table(
                 threads=thread_count(threads),
                 progress=report,
             )
+
+
+def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
+    """All with the types of the first."""
+    schema = None
+    for table in map(_as_arrow, chunks):
+        schema = table.schema if schema is None else schema
+        try:
+            yield table if table.schema == schema else table.cast(schema)
+        except (ValueError, pa.ArrowException) as error:
+            raise DataError(f"The chunks of a table must have the same columns and types: {error}") from None
 
 
 def _as_arrow(table: pd.DataFrame) -> pa.Table:

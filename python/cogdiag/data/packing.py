@@ -27,7 +27,7 @@ RightAnswers: TypeAlias = Sequence[frozenset[str] | None]
 
 ITEMS_PER_PLANE = 4
 _GAP_BITS = np.uint8(0xAA)
-_CORE_TYPES = tuple(map(np.dtype, "?bBhiqfd"))
+CORE_TYPES = tuple(map(np.dtype, "?bBhiqfd"))
 _SCORED: RightAnswers = [frozenset({"1"})]
 _POINTS = {str(points): points for points in range(MAX_STEPS + 1)}
 _LOWEST_USUAL_CODE = 7
@@ -55,7 +55,7 @@ def pack_numbers(
     blocks: Sequence[NDArray[Any]], coding: Coding, threads: int, q: Stepped | None = None
 ) -> tuple[Planes, Tally] | None:
     """The quick way, for columns or matrices of scores in which every gap is simply not given."""
-    if coding.blank != "not_given" or any(block.dtype not in _CORE_TYPES for block in blocks):
+    if coding.blank != "not_given" or any(block.dtype not in CORE_TYPES for block in blocks):
         return None
     steps = {"tops": q.tops} if q and q.steps else {}
     planes, stray = _core.pack(blocks, codes := coding.missing_numbers, threads, **steps)

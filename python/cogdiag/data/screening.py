@@ -1,6 +1,7 @@
 """What the answers alone say against an item, before any model."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from cogdiag.data.responses import NOT_GIVEN, Responses
@@ -11,7 +12,9 @@ _MISKEYED_Z = -3.0
 
 def answer_counts(responses: Responses) -> NDArray[np.int64]:
     """A row per item, with its number of wrong and of right answers."""
-    by_byte = np.array([np.bincount(plane, minlength=256) for plane in responses.planes])
+    by_byte = np.zeros((len(responses.planes), 256), np.int64)
+    for first in range(0, len(responses), step := 1 << 16):  # bincount widens each byte to eight.
+        by_byte += [np.bincount(plane[first : first + step], minlength=256) for plane in responses.planes]
     answers = (np.arange(256)[:, None] >> np.arange(0, 8, 2)) & 3
     counts = [(by_byte @ (answers == answer)).ravel()[: len(responses.items)] for answer in (0, 1)]
     return np.column_stack(counts)
@@ -24,7 +27,7 @@ def _runs_against_the_rest(responses: Responses) -> NDArray[np.bool_]:
     """
     most = max(_SURVEYED_CELLS // len(responses.items), 2000)
     rows = np.sort(np.random.default_rng(0).choice(len(responses), min(most, len(responses)), replace=False))
-    answers = responses.take(rows).to_array()
+    answers = Responses(pd.Index(rows), responses.items, responses.planes[:, rows]).to_array()
     given = (answers != NOT_GIVEN).astype(np.float32)
     right = (answers == 1).astype(np.float32)
     centred = right - given * (right.sum(axis=0) / np.maximum(given.sum(axis=0), 1))

@@ -1,7 +1,8 @@
 """One door for every table: a file in any of the formats, a DataFrame, an Arrow object or an array."""
 
+import re
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -22,6 +23,8 @@ from cogdiag.resources import thread_count
 FilePath: TypeAlias = str | PathLike[str]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_PARQUET = (".parquet", ".pq")
+_IN_FOLDERS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *_PARQUET, *_WORKBOOKS, *typed.STATISTICAL)
 
 
 def read_table(
@@ -37,7 +40,13 @@ def read_table(
     return pd.concat(map(tidy, grid.columns), axis=1) if grid.columns else grid.cells
 
 
-def open_grid(
+def open_grid(source: Any, what: str, **options: Any) -> Grid:
+    """Any table, whole. The options are those of `open_pieces`."""
+    [grid] = open_pieces(source, what, **options)
+    return grid
+
+
+def open_pieces(
     source: Any,
     what: str,
     *,
@@ -47,36 +56,67 @@ def open_grid(
     expected: Iterable[str] = (),
     problems: Problems | None = None,
     threads: int | None = None,
-) -> Grid:
-    """Any table as a grid. `what` names it in messages, unless it is a file."""
+    size: int | None = None,
+) -> Iterator[Grid]:
+    """Any table as grids. `what` names it in messages, unless it is a file.
+
+    With `size`, text and Parquet files come in pieces of about that many bytes; all else comes whole.
+    """
     if not isinstance(source, str | PathLike):
         if sheet is not None or positions:
             raise DataError(
                 f"sheet and positions apply to files, and {what} came as {type(source).__name__}."
             )
-        return _in_memory(source, what)
+        yield _in_memory(source, what)
+        return
     path, named_sheet = split_sheet(source)
     sheet, suffix, names = sheet or named_sheet, path.suffix.lower(), set(map(fold, expected))
     if sheet is not None and suffix not in _WORKBOOKS:
         raise DataError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
     try:
         path.stat()
+        size = size if path.is_file() else None  # A pipe cannot be read again, should its shape need that.
         if positions:
-            return fixed.read_fixed(path, encoding, positions)
-        if suffix in _WORKBOOKS:
+            yield fixed.read_fixed(path, encoding, positions)
+        elif suffix in _WORKBOOKS:
             from cogdiag.data.formats.excel import read_workbook
 
-            return read_workbook(path, sheet, names)
-        if suffix in (".parquet", ".pq"):
-            return typed.read_parquet(path, thread_count(threads))
-        if suffix in typed.STATISTICAL:
-            return typed.read_statistical(path, encoding)
-        return text.read_delimited(path, encoding, names, problems or Problems(), thread_count(threads))
+            yield read_workbook(path, sheet, names)
+        elif suffix in _PARQUET:
+            yield from typed.read_parquet(path, thread_count(threads), size)
+        elif suffix in typed.STATISTICAL:
+            yield typed.read_statistical(path, encoding)
+        else:
+            problems = problems or Problems()
+            yield from text.read_delimited(path, encoding, names, problems, thread_count(threads), size)
     except FileNotFoundError:
         beside = [other.name for other in path.parent.glob("*")]
         raise DataError(f"There is no file {path}.{suggestion(path.name, beside)}") from None
     except (OSError, EOFError, zlib.error) as error:
         raise DataError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def files_in(folder: Path) -> tuple[list[Path], list[str]]:
+    """The tables in and below a folder, with part 9 before part 10; and the names of the other files."""
+    tables, others = [], []
+    for path in sorted(folder.rglob("*"), key=_natural_order):
+        name = path.relative_to(folder)
+        # Such as _SUCCESS, .DS_Store and Excel's lock files.
+        if path.is_dir() or any(part.startswith((".", "_", "~$")) for part in name.parts):
+            continue
+        if path.name.lower().endswith(_IN_FOLDERS):
+            tables.append(path)
+        else:
+            others.append(str(name))
+    if not tables:
+        raise DataError(
+            f"The folder {folder} holds no tables: no file's name ends in .csv, .parquet or the like."
+        )
+    return tables, others
+
+
+def _natural_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.as_posix())
 
 
 def as_path(source: FilePath) -> Path:
@@ -133,6 +173,13 @@ def _in_memory(source: Any, what: str) -> Grid:
         numbered = isinstance(source.columns, pd.RangeIndex) or source.columns.dtype.kind == "i"
         headed = not (numbered and source.columns.equals(pd.RangeIndex(source.shape[1])))
         return Grid(source, what, indexed=True, headed=headed)
+    if hasattr(source, "__dask_graph__") and hasattr(
+        source, "columns"
+    ):  # As an array, it would lose its names.
+        raise DataError(
+            f"Cannot read {what} from a Dask frame. Write it with .to_parquet(folder) and give that folder, "
+            "which is read in chunks; or call .compute() first."
+        )
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
         try:
             return typed.from_arrow(pa.table(source), what)

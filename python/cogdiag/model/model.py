@@ -2,18 +2,24 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from cogdiag import _core
 from cogdiag.arrays import Floats, frozen
+from cogdiag.data.description import Description
+from cogdiag.data.output import check_output, write_table
 from cogdiag.data.qmatrix import read_qmatrix
-from cogdiag.data.responses import Codes, read_responses
+from cogdiag.data.responses import Codes, Responses, read_chunks, read_responses
 from cogdiag.data.tables import FilePath
+from cogdiag.display import Text, page, section
 from cogdiag.errors import Unavailable, listing, require_choice
 from cogdiag.model import file, patterns, published
+from cogdiag.model.embedding import Scores, score_array
 from cogdiag.model.levels import Blanks, Levels
 from cogdiag.model.scoring import Rule, Threshold, score_table, thresholds_for
 from cogdiag.model.specification import Specification
@@ -261,6 +267,50 @@ class Model:
         if self.levels:
             scores.insert(scores.shape[1], "level", self.levels.assign(checked, blanks=blanks))
         return scores
+
+    def score_array(
+        self,
+        responses: ArrayLike,
+        *,
+        rule: Rule = "eap",
+        threshold: Threshold = 0.5,
+        missing: Codes = None,
+        threads: int | None = None,
+    ) -> Scores:
+        """As `score`, with arrays in and out and no pandas between, for services and pipelines.
+
+        `responses` has a row per examinee and a column per item, in the order of `top_scores`; a flat array
+        or list is one examinee. NaN and None mean not given.
+        """
+        thresholds = thresholds_for(self.skills, rule, threshold)
+        return score_array(self.scorer, self.specification.q, responses, rule, thresholds, missing, threads)
+
+    def score_file(
+        self,
+        responses: FilePath,
+        out: FilePath,
+        *,
+        rule: Rule = "eap",
+        threshold: Threshold = 0.5,
+        blanks: Blanks | None = None,
+        threads: int | None = None,
+        **reading: Any,
+    ) -> Text:
+        """Score a file or a folder of any size chunk by chunk, write the scores, and say what was read.
+
+        It takes the keywords of `score` and of `read_responses`. `out` is as for `write_table`.
+        """
+        thresholds, read = thresholds_for(self.skills, rule, threshold), Description()
+        check_output(out, [responses] if isinstance(responses, str | PathLike) else [])
+
+        def scores(chunk: Responses) -> pd.DataFrame:
+            read.add(chunk)
+            table = self.score(chunk, rule=rule, threshold=thresholds, blanks=blanks, threads=threads)
+            return table.rename_axis("id")
+
+        chunks = read_chunks(responses, self.specification.q, threads=threads, **reading)
+        write_table(map(scores, chunks), out, rounded=True, threads=threads)
+        return page(section(f"Wrote the scores of {read.n_examinees:,} examinees to {out}.", read.lines()))
 
     def with_levels(self, levels: Levels | None) -> "Model":
         """A copy that also assigns these proficiency levels, and saves them in its file."""

@@ -21,6 +21,8 @@ Threshold: TypeAlias = float | Sequence[float] | Mapping[str, float]
 def thresholds_for(skills: Sequence[str], rule: Rule, threshold: Threshold) -> list[float]:
     """Check a rule and its threshold, and give one threshold per skill."""
     require_choice("rule", rule, ("eap", "map", "mle"))
+    if isinstance(threshold, float) and threshold == 0.5:  # Services pay for the checks below on every call.
+        return [0.5] * len(skills)
     given: Any = threshold
     if isinstance(threshold, Mapping | pd.Series):
         for skill in dict(threshold):

@@ -1,7 +1,7 @@
 """Workbooks in which text stays text."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,17 @@ _SHEET_ROWS, _SHEET_COLUMNS, _CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 _EXACT_DIGITS = 10**15
 
 
-def write_workbook(table: pa.Table, path: Path, progress: Callable[[float], object]) -> None:
+def write_workbook(tables: Iterable[pa.Table], path: Path, progress: Callable[[float], object]) -> None:
+    parts = []
+    for part in tables:
+        parts.append(part)
+        if sum(map(len, parts)) > _SHEET_ROWS:
+            break
+    table = pa.concat_tables(parts)
     if len(table) > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
         raise DataError(
-            f"The table has {len(table):,} rows and {table.num_columns:,} columns, and a sheet holds "
+            f"The table has at least {len(table):,} rows and {table.num_columns:,} columns, and a sheet "
+            "holds "
             f"{_SHEET_ROWS:,} by {_SHEET_COLUMNS:,}. Write .csv or .parquet."
         )
     with (

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from cogdiag.data.cells import ONE_BYTE, text_bytes
-from cogdiag.data.formats.decoding import read_utf8
+from cogdiag.data.formats.decoding import read_pieces
 from cogdiag.data.formats.header import HEAD_ROWS, Start, find_start
 from cogdiag.data.grid import Grid, check_width
 from cogdiag.data.names import option
@@ -39,17 +40,33 @@ class _Dialect(NamedTuple):
 
 
 def read_delimited(
-    path: Path, encoding: str, expected: Collection[str], problems: Problems, threads: int
-) -> Grid:
-    """Every cell as text."""
-    content = read_utf8(path, encoding)
+    path: Path, encoding: str, expected: Collection[str], problems: Problems, threads: int, size: int | None
+) -> Iterator[Grid]:
+    """Every cell as text, whole or in pieces of about `size` bytes."""
+    pieces = read_pieces(path, encoding, size)
+    content, share = next(pieces)
     dialect = _find_dialect(content, expected, path.name)
+    if share < 1 and (dialect.separator == " " or not dialect.start.headed):
+        # Only all the rows can tell where these columns are.
+        content, share = next(pieces := read_pieces(path, encoding, None))
     if dialect.separator == " " and re.search(b"  |^ ", content[:_BLOCK].to_pybytes(), re.MULTILINE):
         # Spaces that line the columns up would otherwise make empty cells, and shift the rest.
         content = pa.py_buffer(re.sub(rb"(?m)^ +| +(?=[ \r\n]|$)", b"", content.to_pybytes()))
         dialect = _find_dialect(content, expected, path.name)
-    first = dialect.rows_above + 1
-    columns, ragged = _parse(content.slice(dialect.offset), dialect, threads, path.name)
+    first, content = dialect.rows_above + 1, content.slice(dialect.offset)
+    while True:
+        grid, n_rows = _read_rows(content, dialect, first, path, problems, threads)
+        yield replace(grid, share=share)
+        if share == 1:
+            return
+        first, (content, share) = first + n_rows, next(pieces)
+
+
+def _read_rows(
+    content: pa.Buffer, dialect: _Dialect, first: int, path: Path, problems: Problems, threads: int
+) -> tuple[Grid, int]:
+    """The grid of the rows from the number `first`, and how many they were."""
+    columns, ragged = _parse(content, dialect, threads, path.name)
     numbers: pd.Index[int] = pd.RangeIndex(first, first + len(columns) + len(ragged))
     if ragged:
         numbers = numbers.delete([row.number - 1 for row in ragged])
@@ -65,7 +82,9 @@ def read_delimited(
         fault = f"The quote before {text[:20]!r} is never closed on its line, so it takes in the next rows"
         problems.add(Problem(path.name, int(numbers[row]), None, fault, "Close it, or remove it."))
     names = (dialect.first_row + [""] * dialect.width)[: dialect.width] if dialect.start.headed else None
-    return Grid.of_text(columns, path.name, names, numbers).below(dialect.start.row)
+    return Grid.of_text(columns, path.name, names, numbers).below(dialect.start.row), len(columns) + len(
+        ragged
+    )
 
 
 def _swallowed_rows(columns: pa.Table, separator: str, content: pa.Buffer) -> Iterator[tuple[int, str]]:

@@ -2,7 +2,8 @@
 
 import codecs
 import gzip
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,7 @@ _NEEDS_QUOTES = ',;"\t\r\n'
 
 
 def write_delimited(
-    table: pa.Table,
+    tables: Iterable[pa.Table],
     path: Path,
     separator: str,
     *,
@@ -39,25 +40,40 @@ def write_delimited(
     def compressed(content: Any) -> Any:
         return gzip.compress(content, 4, mtime=0) if zipped else content
 
-    def encode(first: int) -> Any:
-        part = table.slice(first, _ROWS_AT_ONCE)
+    def encode(part: pa.Table) -> Any:
+        id_place = 0 if part.column_names[0] == "id" else None
         cells = [
             _cells(column.combine_chunks(), place == id_place, rounded)
             for place, column in enumerate(part.columns)
         ]
         return compressed(_lines(cells, separator))
 
-    id_place = 0 if table.column_names[0] == "id" else None
-    header = _lines([_text_cells(pa.array([name]), False) for name in table.column_names], separator)
     # Excel takes a file for UTF-8 only by its mark. Plain ASCII needs none, and other programs prefer none.
-    texts = map(text_bytes, filter(_is_text, table.columns))
-    plain = header.max() < 128 and all(text.max(initial=0) < 128 for text in texts)
-    firsts = range(0, len(table), _ROWS_AT_ONCE)
+    marked = plain = True
     with path.open("wb") as file:
-        file.write(compressed((b"" if plain else codecs.BOM_UTF8) + header.tobytes()))
-        for done, lines in enumerate(each(encode, firsts, len(table), threads), 1):
-            file.write(lines)
-            progress(done / len(firsts))
+        for number, table in enumerate(tables):
+            header = _lines([_text_cells(pa.array([name]), False) for name in table.column_names], separator)
+            texts = [header, *map(text_bytes, filter(_is_text, table.columns))]
+            plain = plain and all(text.max(initial=0) < 128 for text in texts)
+            if number == 0:
+                marked = not plain
+                file.write(compressed(codecs.BOM_UTF8 * marked + header.tobytes()))
+            parts = [table.slice(first, _ROWS_AT_ONCE) for first in range(0, len(table), _ROWS_AT_ONCE)]
+            for done, lines in enumerate(each(encode, parts, len(table), threads), 1):
+                file.write(lines)
+                progress(done / len(parts))
+    if not (plain or marked) and path.is_file():
+        _prepend(compressed(codecs.BOM_UTF8), path)
+
+
+def _prepend(start: bytes, path: Path) -> None:
+    with path.open("r+b") as file:
+        while block := file.read(1 << 24):
+            file.seek(-len(block), os.SEEK_CUR)
+            shifted = start + block
+            file.write(shifted[: len(block)])
+            start = shifted[len(block) :]
+        file.write(start)
 
 
 def _is_text(column: Any) -> bool:

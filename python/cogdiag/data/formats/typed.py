@@ -1,8 +1,12 @@
 """Sources whose columns have types: Arrow, Parquet, SPSS, Stata and SAS."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -35,16 +39,41 @@ def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
     return column.cast(kind)
 
 
-def read_parquet(path: Path, threads: int) -> Grid:
+def read_parquet(path: Path, threads: int, size: int | None) -> Iterator[Grid]:
+    """Whole, or in pieces of about as many cells as `size` bytes of text would hold."""
     from pyarrow import parquet
 
     try:
-        with pa.OSFile(str(path)) as handle, parquet.ParquetFile(handle) as file:
-            n_cells = file.metadata.num_rows * file.metadata.num_columns
-            require_memory(8 * n_cells, f"Reading {path.name}", "Split it into parts.")
-            return from_arrow(file.read(use_threads=threads > 1), path.name)
+        with (
+            pa.OSFile(str(path)) as handle,
+            parquet.ParquetFile(handle, buffer_size=1 << 16, pre_buffer=False) as file,
+        ):
+            n_rows, n_cells = file.metadata.num_rows, file.metadata.num_rows * file.metadata.num_columns
+            if not size or 2 * n_cells <= size:
+                require_memory(8 * n_cells, f"Reading {path.name}", "Split it into parts.")
+                yield from_arrow(file.read(use_threads=threads > 1), path.name)
+                return
+            done, n_pieces = 0, math.ceil(2 * n_cells / size)
+            for batch in file.iter_batches(math.ceil(n_rows / n_pieces), use_threads=threads > 1):
+                rows = range(done, done := done + len(batch))
+                grid = from_arrow(_index_first(pa.table(batch), rows), path.name)
+                numbers = pd.RangeIndex(rows.start + 1, done + 1)
+                yield replace(grid, cells=grid.cells.set_axis(numbers), share=done / n_rows)
     except pa.ArrowException as error:
         raise DataError(f"Cannot read {path} as Parquet: {error}") from None
+
+
+def _index_first(piece: pa.Table, rows: range) -> pa.Table:
+    """Some rows of a file, with their part of a stored pandas index as the first columns."""
+    stored = (piece.schema.pandas_metadata or {}).get("index_columns", [])
+    piece = piece.replace_schema_metadata()
+    for index in reversed(stored):
+        if isinstance(index, str):
+            piece = piece.drop_columns(index).add_column(0, index, piece[index])
+        elif (index["name"], index["start"], index["step"]) != (None, 0, 1):
+            labels = index["start"] + index["step"] * np.arange(rows.start, rows.stop)
+            piece = piece.add_column(0, str(index["name"] or "index"), [labels])
+    return piece
 
 
 def read_statistical(path: Path, encoding: str) -> Grid:
