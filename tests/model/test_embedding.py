@@ -108,7 +108,7 @@ def test_the_web_service_recipe(recipe):
         skill: {"probability": expected[f"p_{skill}"], "mastered": expected[skill]} for skill in MODEL.skills
     }
     assert client.post("/score", json={}).json["Skill1"] == {"probability": None, "mastered": None}
-    for wrong in ({"I1": 2}, {"I1": [1]}, {"i1": 1}, [1]):
+    for wrong in ({"I1": 2}, {"I1": [1]}, {"I1": 10**400}, {"i1": 1}, [1]):
         assert client.post("/score", json=wrong).status_code == 400
 
 

@@ -56,7 +56,7 @@ def _packed(responses: Any, q: QMatrix, missing: Codes, threads: int) -> Planes:
             f"score_array takes an array or a list, not a {type(responses).__name__}. "
             "Use Model.score, which matches items by name."
         )
-    with suppress(TypeError, ValueError):
+    with suppress(TypeError, ValueError, OverflowError):
         matrix = responses if isinstance(responses, np.ndarray) else np.array(responses, float)
         matrix = matrix[None] if matrix.ndim == 1 else matrix
         codes = _codes(tuple(as_list(missing)), q.tops) if missing is not None else ()
