@@ -172,7 +172,8 @@ void Ascent::accept(Point next, double length) {
         for (double& b : secant.bend) b *= keep;
         add_scaled(secant.bend, (1 - keep) * length, before);
     }
-    if (++steps_ > kPlainSteps) secants_.push_back(std::move(secant));
+    const bool near = gains_.back() < static_cast<double>(structure_->n_parameters());
+    if (++steps_ > kPlainSteps || near) secants_.push_back(std::move(secant));
     if (secants_.size() > kMemory) secants_.pop_front();
     aim();
     if (promised_ < kBarrierPatience * held_back()) {
@@ -201,7 +202,7 @@ void Ascent::move_to(const Source& source, Team& team) {
     take_em_step();
     source_ = &source;
     passes_ = 0;
-    barrier_ = 0.01 * first_barrier(*structure_, source);
+    barrier_ = kNearBarrier * first_barrier(*structure_, source);
     here_ = visit(after_em_, team);
     gains_.clear();
     take_em_step();

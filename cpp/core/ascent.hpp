@@ -15,6 +15,9 @@
 
 namespace cogdiag {
 
+// The scale of the barrier for a start that is near the optimum of a large sample.
+inline constexpr double kNearBarrier = 3e-4;
+
 class Ascent {
   public:
     // `barrier` scales the usual first one.

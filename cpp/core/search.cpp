@@ -40,7 +40,8 @@ class Search {
 
         std::vector<double> deviances(options_.initial.size());
         race_.enter(deviances.size(), [&](size_t i) {
-            Ascent ascent = ascend(source_, structure_.to_layout(options_.initial[i]), kBarriers[1]);
+            Ascent ascent = ascend(source_, structure_.to_layout(options_.initial[i]),
+                                   is_large() ? kNearBarrier : kBarriers[1]);
             deviances[i] = ascent.deviance();
             return ascent;
         });
@@ -67,12 +68,16 @@ class Search {
     }
 
   private:
-    // Sizes rise by equal factors, from the fewest examinees that can tell optima apart.
+    // The fewest examinees that can tell optima apart.
+    [[nodiscard]] double least_rows() const { return std::max(3000.0, 15 * n_parameters_); }
+    [[nodiscard]] bool is_large() const { return static_cast<double>(source_.n_rows()) >= 3 * least_rows(); }
+
+    // Their sizes rise by equal factors.
     [[nodiscard]] std::vector<std::unique_ptr<Source>> draw_subsamples() const {
-        const double least = std::max(3000.0, 15 * n_parameters_);
+        const double least = least_rows();
         const double ratio = static_cast<double>(source_.n_rows()) / least;
         std::vector<std::unique_ptr<Source>> samples;
-        if (ratio < 3 || options_.starts == 0) return samples;
+        if (!is_large() || options_.starts == 0) return samples;
         const auto levels = static_cast<int>(std::ceil(std::log(ratio) / std::log(20)));
         for (int level = 0; level < levels; ++level) {
             const double size = least * std::pow(ratio, static_cast<double>(level) / levels);

@@ -116,7 +116,7 @@ def _refits(evidence: Evidence, search: Search, weights: Callable[[int], Floats]
 
 
 def plausible_models(evidence: Evidence, search: Search, count: int) -> list[Model]:
-    """Refits under random weights, the Bayesian bootstrap. They start afresh, to meet other optima too."""
+    """Refits under random weights, the Bayesian bootstrap. Fresh starts let them meet other optima too."""
     examinees, specification = evidence.examinees, evidence.model.specification
 
     def refit(replication: int) -> Model:
@@ -124,7 +124,7 @@ def plausible_models(evidence: Evidence, search: Search, count: int) -> list[Mod
         reweighted = examinees.reweighted(
             weights if examinees.weights is None else weights * examinees.weights
         )
-        return Search(starts=2, tolerance=0.02, seed=replication, threads=1).run(specification, reweighted)[0]
+        return Search(starts=2, tolerance=0.02, seed=replication, threads=1).run(specification, reweighted, [evidence.model])[0]
 
     return each_replication(refit, count, evidence.threads)
 
