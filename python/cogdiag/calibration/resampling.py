@@ -124,7 +124,9 @@ def plausible_models(evidence: Evidence, search: Search, count: int) -> list[Mod
         reweighted = examinees.reweighted(
             weights if examinees.weights is None else weights * examinees.weights
         )
-        return Search(starts=2, tolerance=0.02, seed=replication, threads=1).run(specification, reweighted, [evidence.model])[0]
+        return Search(starts=2, tolerance=0.02, seed=replication, threads=1).run(
+            specification, reweighted, [evidence.model]
+        )[0]
 
     return each_replication(refit, count, evidence.threads)
 

@@ -1,5 +1,6 @@
 """The cogdiag command. Each command imports what it needs when it runs, so that --help is quick."""
 
+import io
 import sys
 from collections.abc import Callable, Sequence
 
@@ -23,6 +24,8 @@ for order, command in enumerate(commands):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # Names may not fit the terminal's encoding.
     try:
         app(arguments, exit_on_error=False)
     except CycloptsError:
