@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <utility>
 
 #include "core/require.hpp"
 #include "core/responses.hpp"
@@ -53,7 +54,7 @@ inline Responses view(const Planes& planes, size_t n_items, const Weights& weigh
                 planes.strides(0) >= 0 && (planes.strides(1) == 1 || planes.shape(1) <= 1),
             "expected packed responses, with a row per four items");
     const auto n_rows = static_cast<size_t>(planes.shape(1));
-    require(!weights || (static_cast<size_t>(weights->size()) == n_rows &&
+    require(!weights || (std::cmp_equal(weights->size(), n_rows) &&
                          reinterpret_cast<uintptr_t>(weights->data()) % alignof(double) == 0 &&
                          are_counts({weights->data(), n_rows})),
             "expected a weight per examinee");

@@ -41,20 +41,20 @@ class Distribution {
 
     explicit Distribution(std::vector<Profile> profiles);
 
+    std::vector<Profile> profiles_;
+    size_t n_skills_;
+    std::vector<Range> ranges_;
+
+  private:
     // Numbers proportional to the shares.
     virtual void weigh(std::span<const double> coefficients, std::span<double> weights) const = 0;
     [[nodiscard]] virtual Moments moments(std::span<const double> coefficients,
                                           std::span<const double> counts,
                                           std::span<const double> shares) const;
 
-    std::vector<Profile> profiles_;
-    size_t n_skills_;
-    std::vector<Range> ranges_;
-
-  private:
     // Sets the shares, and returns the log-likelihood of the counts.
-    double evaluate(std::span<const double> coefficients, std::span<const double> counts,
-                    std::span<double> shares) const;
+    [[nodiscard]] double evaluate(std::span<const double> coefficients, std::span<const double> counts,
+                                  std::span<double> shares) const;
 };
 
 class FixedShares : public Distribution {

@@ -36,7 +36,7 @@ class HigherOrder::Curves {
     [[nodiscard]] double mastery(size_t skill, size_t node) const { return mastery_[skill * width_ + node]; }
 
     // Returns their sum.
-    double joint(Profile profile, std::span<double> by_node) const {
+    [[nodiscard]] double joint(Profile profile, std::span<double> by_node) const {
         const double* low = &low_[(profile & ((size_t{1} << half_) - 1)) * width_];
         const double* high = &high_[(profile >> half_) * width_];
         for (size_t q = 0; q < by_node.size(); ++q) by_node[q] = low[q] * high[q];

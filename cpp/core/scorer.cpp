@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "core/dispatch.hpp"
 #include "core/require.hpp"
@@ -21,7 +22,7 @@ Structure unmerged(std::span<const Profile> needs, const std::vector<Profile>& p
     std::vector<Item> items;
     std::vector<Block> blocks;
     for (const Profile skills : needs) {
-        require(static_cast<size_t>(std::popcount(skills)) <= kMaxItemSkills, "an item has too many skills");
+        require(std::cmp_less_equal(std::popcount(skills), kMaxItemSkills), "an item has too many skills");
         std::vector<uint32_t> cells(size_t{1} << std::popcount(skills));
         std::iota(cells.begin(), cells.end(), 0);
         blocks.emplace_back(cells.size(), std::vector<Order>{});

@@ -113,7 +113,11 @@ def allowing_for_error(
 ) -> Reliability:
     """Accuracy averaged over models that the data find plausible too, if that is materially lower."""
     plain = reliability(evidence, rule, threshold)
-    judged = [reliability(evidence, rule, threshold, judge) for judge in refits]
+    judged = sorted(
+        (reliability(evidence, rule, threshold, judge) for judge in refits), key=lambda own: own.test_accuracy
+    )
+    # The middle third: the odd refit lands where the skills mean something else, and would swamp a mean.
+    judged = judged[len(judged) // 3 : len(judged) - len(judged) // 3]
     if (
         not judged
         or (accuracy := float(np.mean([own.test_accuracy for own in judged])))
