@@ -28,6 +28,7 @@ def test_ctrl_c_stops_a_fit_that_would_never_end(n):
     script = f"""
         import os, signal, threading
         import cogdiag as cd
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
         example = cd.example({n})
         cd.fit(example.responses[:99], example.q)
         # The timer's thread can only run if the fit has let go of the GIL.
