@@ -295,7 +295,7 @@ def test_options_combine_in_pairs(names, tmp_path):
         ({"distribution": "normal"}, "saturated, independent"),
         ({"anchors": oracle.random_model(Q[:4, :2] | 1)}, "anchors' skills are Skill1, Skill2,"),
         ({"anchors": oracle.random_model(Q[::-1])}, "'Item1' needs Skill1, Skill2"),
-        ({"interchangeable": [["Item1", "Item2"]]}, "same skills"),
+        ({"interchangeable": [["Item1", "Item2"]]}, "same steps, skills and model"),
         ({"prior": (0.5, 2)}, "each 1 or more"),
     ],
 )
