@@ -45,6 +45,20 @@ def test_a_weight_of_two_equals_a_repeated_row():
     assert weighted.absolute_fit().srmsr == pytest.approx(repeated.absolute_fit().srmsr, abs=1e-4)
 
 
+def test_m2_keeps_its_mean_when_weights_follow_the_skills():
+    q = oracle.random_q(24, 3)
+    success = {f"Item{j + 1}": {"guess": 0.5, "slip": 0.15} for j in range(len(q))}
+    truth = cd.Model.from_parameters(q, success, dict.fromkeys(oracle.names(3), 1 / 8), model="dina")
+    ratios = []
+    for seed in range(25):
+        responses, skills = cd.simulate(truth, 12_000, seed=seed, profiles=True)
+        chance = np.where(skills.sum(axis=1) >= 2, 1, 0.15)
+        kept = np.random.default_rng([seed, 1]).random(len(chance)) < chance
+        fit = cd.fit(responses[kept], q, "dina", weights=1 / chance[kept], start=truth, starts=0)
+        ratios.append(fit.absolute_fit().m2 / fit.absolute_fit().m2_df)
+    assert np.mean(ratios) == pytest.approx(1, abs=0.04)
+
+
 def test_weights_in_a_series_are_matched_by_id():
     weights = pd.Series(np.arange(len(X)) % 3 + 1, index=X.index)
     assert (

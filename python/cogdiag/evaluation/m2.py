@@ -4,7 +4,7 @@ Each moment has its own N, so the test holds with booklets and with answers miss
 A step of a partial-credit item counts as right when the score reaches it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
@@ -136,6 +136,17 @@ def m2(evidence: Evidence) -> dict[str, float]:
     return dict(zip(NAMES, [value, df, float(chi2_p(value, df)), *rmsea.tolist()], strict=True))
 
 
+def _heavy_shares(stratum: Stratum) -> Floats:
+    """The profiles' shares of the squared weights, by EM: heavy weights may fall on some more than others."""
+    for _ in range(50):
+        counts, before = stratum.class_counts(2), stratum.model.proportions
+        shares = counts / counts.sum()
+        if np.abs(shares - before).max() < 1e-3:
+            break
+        stratum = stratum._replace(model=replace(stratum.model, proportions=shares))
+    return np.asarray(shares)
+
+
 def _statistic(evidence: Evidence, moments: _Moments) -> tuple[float, int]:
     from scipy.linalg import cholesky, solve_triangular
 
@@ -149,9 +160,7 @@ def _statistic(evidence: Evidence, moments: _Moments) -> tuple[float, int]:
         by_items = by_items + n[:, None] * moments.item_jacobian(shares)
         scores = shares[:, None] * proportion_scores(stratum.model, evidence.examinees.count)
         by_groups.append(n[:, None] * (moments.chances @ scores))
-        # Heavy weights may fall on some profiles more than on others.
-        heavy = stratum.class_counts(2) if evidence.is_weighted else shares
-        own = moments.covariance(heavy / heavy.sum(), expected)
+        own = moments.covariance(_heavy_shares(stratum) if evidence.is_weighted else shares, expected)
         own *= moments.overlaps(stratum)
         covariance = own if covariance is None else covariance + own
 
