@@ -90,6 +90,7 @@ auto unlocked(int threads, Work work, const std::function<void()>& tick = [] {})
 }
 
 void bind_responses(py::module_& module);
+void bind_lines(py::module_& module);
 void bind_structure(py::module_& module);
 void bind_calibration(py::module_& module);
 void bind_scoring(py::module_& module);

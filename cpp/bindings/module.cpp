@@ -14,6 +14,7 @@ PYBIND11_MODULE(_core, module, pybind11::mod_gil_not_used()) {
     module.attr("INSTRUCTION_SETS") = names;
     module.def("default_threads", default_threads);
     bind_responses(module);
+    bind_lines(module);
     bind_structure(module);
     bind_calibration(module);
     bind_scoring(module);

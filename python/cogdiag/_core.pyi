@@ -129,3 +129,7 @@ class Scorer:
     def score(
         self, planes: _Planes, rule: str, thresholds: Sequence[float], threads: int
     ) -> tuple[_Floats, _Profiles, _Profiles, _Floats, _Counts, _Counts]: ...
+
+def join_lines(
+    columns: Sequence[tuple[bytes, _Counts, _Counts] | _Floats], separator: str
+) -> NDArray[np.uint8]: ...

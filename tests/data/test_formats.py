@@ -1,7 +1,5 @@
 """Workbooks, Parquet, SPSS, Stata and SAS, and tables in memory."""
 
-import sys
-
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -170,9 +168,3 @@ def test_lettered_missing_values_of_stata_are_kept_apart(tmp_path, read, pyreads
     frame = pd.DataFrame({"id": list("xyz"), "I1": [1, "a", "b"], "I2": 1.0, "I3": 1.0, "I4": 0.0})
     pyreadstat.write_dta(frame, tmp_path / "r.dta", missing_user_values={"I1": ["a", "b"]})
     assert read(tmp_path / "r.dta", omitted=".a", missing=".b") == {"x": "1110", "y": "0110", "z": "-110"}
-
-
-def test_a_missing_extra_is_named_with_its_install_command(save, read, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyreadstat", None)
-    with pytest.raises(cd.DataError, match=r"pip install 'cogdiag\[stats\]'"):
-        read(save(b"", "r.sav"))

@@ -9,6 +9,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import cogdiag as cd
+from cogdiag import _core
+from cogdiag.data.cells import spell
 from cogdiag.data.output import replacing
 from cogdiag.data.tables import read_table
 
@@ -142,3 +144,33 @@ texts = st.text(st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from
 def test_any_text_survives_a_round_trip(tmp_path, ids, suffix):
     cd.write_table(table(ids, name=ids[::-1]), path := tmp_path / f"t.{suffix}")
     assert read_table(path).to_numpy().T.tolist() == [ids, ids[::-1]]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet"])
+def test_categories_are_written_as_their_values(suffix, tmp_path):
+    chunks = [
+        table(
+            list("abc"), said=pd.Categorical(['Say "hi", Zoë', None, "x"]), n=pd.Categorical([300, 2, None])
+        ),
+        table(["d"], said=pd.Categorical(["y"], [*"xyz"]), n=pd.Categorical([-1])),
+    ]
+    cd.write_table(chunks, path := tmp_path / f"t.{suffix}")
+    cells = [[spell(cell) for cell in row] for row in read_table(path).to_numpy()]
+    assert cells == [["a", 'Say "hi", Zoë', "300"], ["b", "", "2"], ["c", "x", ""], ["d", "y", "-1"]]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        [],
+        [np.array([1.5])],
+        [np.array([0.5]), np.array([0.5, 0.5])],
+        *(
+            [(b"ab", np.array(offsets, np.int32), np.array([code], np.int32))]
+            for offsets, code in [([0, 3], 0), ([2, 1], 0), ([-1, 1], 0), ([0, 1], 1), ([], 0)]
+        ),
+    ],
+)
+def test_the_core_refuses_columns_that_it_cannot_join(columns):
+    with pytest.raises(ValueError, match="expected"):
+        _core.join_lines(columns, ",")

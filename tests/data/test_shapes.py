@@ -215,11 +215,41 @@ def test_fields_at_fixed_positions(line_end, save, q):
     assert responses.carried.name.to_dict() == {"007": "张伟", "8": "Bo"}
 
 
-@pytest.mark.parametrize("names", [("张伟  ", "Bo    "), ("张伟  ", "李娜  ")])
-def test_lines_padded_by_bytes_are_not_read_askew(names, save, read):
-    path = save("".join(f"{number}{name}ABCD\n" for number, name in enumerate(names)), "r.dat", "gbk")
-    with pytest.raises(cd.DataError, match="padded to a number of bytes"):
-        read(path, positions={"id": 1, "answers": "8-11"}, key="ABCD", encoding="gbk")
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        (["张伟  ", "Bo    ", "李小娜"], "gbk"),
+        (["张伟  ", "李娜  ", "王芳  "], "gbk"),
+        (["张伟    ", "Bo    ", "李小娜   "], "gbk"),
+        (["张伟", "Bo    ", "José "], "utf-8"),
+        (["张伟  ", "Bo    ", "José  "], "utf-8"),
+        (["ﾀﾅｶ   ", "田中  ", "Bo    "], "shift_jis"),
+    ],
+    ids=["bytes", "bytes alike", "characters", "bytes of utf-8", "columns on screen", "half-width"],
+)
+def test_positions_count_what_the_lines_were_padded_in(names, encoding, save, q):
+    lines = map("{}{}{}\n".format, "123", names, ["ABCD", " BCA", "DBAD"])
+    options = {"positions": {"id": 1, "name": "2-7", "answers": "8-11"}, "key": "ABCD", "carry": "name"}
+    responses = cd.read_responses(save("".join(lines), "r.dat", encoding), q, encoding=encoding, **options)
+    assert responses.to_array().tolist() == [[1, 1, 1, 1], [0, 1, 1, 0], [0, 1, 0, 1]]
+    assert responses.carried.name.tolist() == [name.strip() for name in names]
+
+
+def test_lines_that_do_not_show_their_unit_are_not_read_askew(save, read):
+    path = save("1一中ABCDAA\n2二中BBCDAA\n3三中BBCDAA\n".replace("AA", "AAA"), "r.dat", "gbk")
+    options = {"key": "ABCD", "encoding": "gbk"}
+    with pytest.raises(cd.DataError, match="count characters or bytes"):
+        read(path, positions={"id": 1, "answers": "6-9"}, **options)
+    assert read(path, positions={"id": 1, "answers": "6-9", "rest": "10-12"}, **options)["1"] == "1111"
+
+
+def test_items_may_be_absent_when_that_is_allowed(save, read, q):
+    path = save("id,I3,I1,pilot\na,1,0,1\n")
+    with pytest.raises(cd.DataError, match=r"no column for item 'I2'.*--allow-absent"):
+        read(path)
+    assert read(path, allow_absent=True) == {"a": "0-1-"}
+    assert "these items: I2, I4" in " ".join(describe(cd.read_responses(path, q, allow_absent=True)))
+    assert read(save("id,item,score\na,I2,1\na,pilot,1\n"), allow_absent=True) == {"a": "-1--"}
 
 
 def test_large_files_of_each_shape_agree(tmp_path):

@@ -1,6 +1,7 @@
 """Reading in pieces gives what reading whole does."""
 
 import gzip
+import pickle
 from unittest.mock import patch
 
 import numpy as np
@@ -76,10 +77,67 @@ def test_examinees_without_ids_are_numbered_through_empty_rows(table, save):
     assert joined.ids.tolist() == list(range(1, 301))
 
 
-def test_shapes_that_need_all_their_rows_are_read_whole(table, save):
-    long = table.reset_index().melt("id", var_name="item", value_name="score")
-    assert_alike(save(long.to_csv(index=False)), pieced=False)
-    assert_alike(save(table.fillna(0).to_csv(index=False, header=False)), pieced=False)
+def as_long(table):
+    """An examinee's rows stand together."""
+    long = table.reset_index().melt("id", var_name="item", value_name="score", ignore_index=False)
+    return long.sort_index(kind="stable").assign(room=lambda rows: rows.index // 7).reset_index(drop=True)
+
+
+@pytest.mark.parametrize("order", ["by examinee", "by item", "in two parts", "one late row"])
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_long_data_come_in_chunks_if_each_examinees_rows_stand_together(order, suffix, table, tmp_path):
+    long = as_long(table)
+    rank = {"by item": long.item, "in two parts": long.item > "Item3", "one late row": long.index == 5}
+    long = long.iloc[np.argsort(np.asarray(rank.get(order, long.index)), kind="stable")]
+    getattr(long, f"to_{suffix}")(path := tmp_path / f"long.{suffix}", index=False)
+    joined, _ = assert_alike(path, 5000 if suffix == "csv" else 1000, order == "by examinee", carry="room")
+    assert joined.to_frame().equals(table)
+    assert joined.carried.room.astype(int).tolist() == [row // 7 for row in range(300)]
+
+
+@pytest.mark.parametrize("late", ["", "Item1"])
+def test_faults_in_long_data_keep_their_rows(late, table, save):
+    long = as_long(table)
+    long.loc[1500, "score"], long.loc[1201, "item"], long.loc[900, "id"] = 7, "Item1", None
+    path = save(long.to_csv(index=False) + f"{table.index[0]},{late},1,0\n" * bool(late))
+    with in_pieces(5000):
+        found = cd.check(path, Q).problems
+    assert sorted(found.row) == [902, 1203, 1502] + [1802] * bool(late)
+
+
+def test_the_items_of_long_data_are_judged_over_the_whole_file(table, save):
+    long = as_long(table).assign(**{"": [None] * 1799 + ["checked"]})
+    long.loc[(long.index < 1500) & (long.item == "Item6"), "item"] = "pilot"
+    joined, _ = assert_alike(save(long.to_csv(index=False)), 5000)
+    assert "left unused: pilot" in " ".join(joined.notes)
+
+
+@pytest.mark.parametrize("ending", ["\n", ",\n"])
+def test_with_no_header_an_item_that_is_long_empty_keeps_its_place(ending, table, save):
+    table.iloc[:250, [0, -1]] = pd.NA
+    joined, _ = assert_alike(save(table.to_csv(index=False, header=False).replace("\n", ending)), 300)
+    assert joined.to_frame().equals(table.set_axis(joined.ids))
+
+
+def test_aligned_and_fixed_columns_come_in_pieces(table, save):
+    table = table.fillna(9).set_axis(pd.RangeIndex(1, 301, name="id"))
+    expected = cd.read_responses(table, Q, missing=9).planes
+    aligned = save(table.reset_index().to_string(index=False))
+    assert np.array_equal(assert_alike(aligned, missing=9)[0].planes, expected)
+    names = ["Ann   "] * 200 + ["张伟  ", "Bo    "] * 50
+    lines = map("{:03}{}{}\n".format, table.index, names, table.astype(str).agg("".join, axis=1))
+    options = {"positions": {"id": "1-3", "answers": "10-15"}, "encoding": "gbk", "missing": 9}
+    assert np.array_equal(assert_alike(save("".join(lines), "r.dat", "gbk"), **options)[0].planes, expected)
+
+
+def test_joined_responses_can_be_pickled_and_cut(table, save):
+    path = save(table.assign(name="Zoë").to_csv())
+    joined, whole = assert_alike(path, key="101010", carry="name")
+    copy, rows = pickle.loads(pickle.dumps(joined)), np.arange(0, 300, 3)
+    assert copy.ids.equals(whole.ids) and copy.carried.equals(whole.carried)
+    assert cd.item_analysis(copy.take(rows), Q).distractors.equals(
+        cd.item_analysis(whole.take(rows), Q).distractors
+    )
 
 
 def test_raw_choices_keep_their_distractors(table, save):
@@ -167,5 +225,5 @@ def test_a_late_fault_leaves_no_output(table, save, tmp_path, capsys):
 
 def test_a_dask_frame_is_not_taken_for_an_array(table):
     frame = pytest.importorskip("dask.dataframe").from_pandas(table.iloc[:, ::-1], npartitions=2)
-    with pytest.raises(cd.DataError, match="to_parquet"):
-        MODEL.score(frame)
+    with pytest.raises(cd.DataError, match="from a Dask frame"):
+        cd.read_responses(frame, Q)

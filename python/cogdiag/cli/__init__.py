@@ -1,5 +1,7 @@
 """The cogdiag command. Each command imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -24,6 +26,10 @@ for order, command in enumerate(commands):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:
+        # The process is ours alone. Searching the imported modules for garbage takes a tenth of a second.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Names may not fit the terminal's encoding.
     try:

@@ -46,6 +46,8 @@ class Reading:
         The column of answer strings.
     positions
         For a file with no separators, where the fields stand, such as id=1-8,answers=10-49.
+    allow_absent
+        Let items have no column, as when only some booklets were used. They are then not given.
     id
         The column of ids. By default, the one headed "id", or else the first; '' if there is none.
     carry
@@ -69,6 +71,7 @@ class Reading:
     long: tuple[str, str] | None = None
     answers: str | None = None
     positions: _Several = ()
+    allow_absent: Annotated[bool, Parameter(negative="")] = False
     id: str | None = None
     carry: _Several = ()
     encoding: str = "utf-8"

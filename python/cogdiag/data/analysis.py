@@ -13,9 +13,9 @@ from cogdiag.arrays import Floats
 from cogdiag.data.cells import Marks, token
 from cogdiag.data.coding import NOT_GIVEN, Codes, Kind
 from cogdiag.data.layout import NO_ROW
-from cogdiag.data.packing import Choices
+from cogdiag.data.packed import Choices
 from cogdiag.data.responses import Responses, read_responses
-from cogdiag.data.screening import answer_counts, item_problems
+from cogdiag.data.screening import answer_counts, item_problems, pull_of_the_rest
 from cogdiag.data.steps import PartialCredit
 from cogdiag.display import Text, page, section
 from cogdiag.errors import DataError, listing
@@ -84,7 +84,7 @@ def item_analysis(
     checked = read_responses(responses, q, partial_credit=partial_credit, missing=missing)
     if not len(checked):
         raise DataError("The responses hold no examinees, so there is nothing to analyse.")
-    wrong, right = answer_counts(checked).T
+    wrong, right = answer_counts(checked.planes, len(checked.items)).T
     answered, total = checked.counts
     correlations, choice_rows = [], []
     deviations, squares = np.zeros(len(checked)), 0.0
@@ -106,7 +106,7 @@ def item_analysis(
             choice_rows += _choice_rows(checked, checked.choices, item, rows, rest)
 
     distractors = pd.DataFrame(choice_rows, columns=_CHOICE_COLUMNS)
-    problems = item_problems(checked, wrong, right)
+    problems = item_problems(checked.steps, wrong, right, pull_of_the_rest(checked))
     by_step = np.select(list(problems.values()), list(problems), "").tolist()
     first = {
         item: _first_problem(by_step[steps.start : steps.stop], correlation)

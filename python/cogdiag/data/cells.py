@@ -1,6 +1,7 @@
 """What the cells of a column hold."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, TypeAlias
@@ -15,10 +16,10 @@ from cogdiag.data.names import fold
 
 Column: TypeAlias = "pd.Series[Any]"
 Rows: TypeAlias = NDArray[np.intp]
+Places: TypeAlias = NDArray[np.unsignedinteger[Any]]
+"""In a short list, and so in a narrow type."""
 
 BLANKS = frozenset({"", "na", "nan", "<na>"})
-ONE_BYTE = pa.binary(1)
-"""Holds a column of single characters in a fifth of the room that text takes."""
 _TRUTHS = {"true": "1", "false": "0"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -66,13 +67,11 @@ def shown(value: object) -> object:
 class Marks:
     """A column as its few values, and the place of each cell's among them. Some values may not occur."""
 
-    codes: NDArray[np.unsignedinteger[Any]]
+    codes: Places
     values: list[object]
 
     @classmethod
     def of(cls, column: Column) -> "Marks":
-        if is_one_byte(column):
-            return cls.of_characters(_bytes_of(column))
         if (text := arrow_text(column)) is not None and (marks := _single_characters(text)):
             return marks
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iu" and len(column):
@@ -94,66 +93,57 @@ class Marks:
             return cls(codes.astype(np.uint32), [chr(point) for point in distinct])
         return cls((points - low).astype(np.uint8, copy=False), [*map(chr, range(low, high + 1))])
 
-
-def _chunks(column: "Column | pd.Index[Any]") -> pa.ChunkedArray:
-    held = pa.array(column.array)
-    return held if isinstance(held, pa.ChunkedArray) else pa.chunked_array([held])
-
-
-def is_one_byte(column: Column) -> bool:
-    return isinstance(column.dtype, pd.ArrowDtype) and column.dtype.pyarrow_dtype == ONE_BYTE
-
-
-def _bytes_of(column: Column) -> NDArray[np.uint8]:
-    """A column of single bytes, with a space for an empty cell."""
-    chunks = _chunks(column).fill_null(b" ").chunks
-    return np.concatenate([np.empty(0, np.uint8), *(chunk.view(pa.uint8()) for chunk in chunks)])
+    @classmethod
+    def joined(cls, parts: Sequence["Marks"]) -> "Marks":
+        places: dict[object, int] = {}
+        tables = [[places.setdefault(value, len(places)) for value in part.values] for part in parts]
+        kind = np.min_scalar_type(len(places))
+        codes = [np.array(table, kind).take(part.codes) for table, part in zip(tables, parts, strict=True)]
+        return cls(np.concatenate(codes), list(places))
 
 
 def arrow_text(column: "Column | pd.Index[Any]") -> "pa.ChunkedArray | None":
     """The text behind a column, if Arrow holds it."""
     if isinstance(column.array, pd.arrays.ArrowExtensionArray):
-        held = _chunks(column)
+        held = pa.array(column.array)
         if held.type in (pa.string(), pa.large_string()):
-            return held
-        if held.type == ONE_BYTE:
-            return held.cast(pa.string())
+            return held if isinstance(held, pa.ChunkedArray) else pa.chunked_array([held])
     return None
+
+
+def text_buffers(text: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.signedinteger[Any]]]:
+    """Arrow's own bytes, and the offsets at which the cells start and the last one ends."""
+    _, offsets, data = text.buffers()
+    ends: NDArray[Any] = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)
+    return np.frombuffer(data or b"", np.uint8), ends[text.offset : text.offset + len(text) + 1]
 
 
 def text_bytes(text: "pa.Array | pa.ChunkedArray") -> NDArray[np.uint8]:
     """The bytes of all the cells, end to end."""
-    pieces = []
-    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
-        if len(chunk):
-            _, offsets, data = chunk.buffers()
-            ends = np.frombuffer(offsets, np.int32 if text.type == pa.string() else np.int64)
-            pieces.append(
-                np.frombuffer(data or b"", np.uint8)[ends[chunk.offset] : ends[chunk.offset + len(chunk)]]
-            )
+    chunks = text.chunks if isinstance(text, pa.ChunkedArray) else [text]
+    pieces = [data[ends[0] : ends[-1]] for data, ends in map(text_buffers, filter(len, chunks))]
     return pieces[0] if len(pieces) == 1 else np.concatenate([np.empty(0, np.uint8), *pieces])
 
 
 def _single_characters(text: pa.ChunkedArray) -> Marks | None:
     """Most answers are one character, and then the bytes can serve as codes with no hashing."""
-    text = text.fill_null("") if text.null_count else text
-    lengths = pc.binary_length(text).to_numpy()
-    if lengths.max(initial=0) > 1:
-        return None
-    points = text_bytes(text)
-    if len(points) < len(text):
-        points, filled = np.full(len(text), ord(" "), np.uint8), points
-        points[lengths.astype(bool)] = filled
-    return Marks.of_characters(points)
+    pieces = [np.empty(0, np.uint8)]
+    for data, ends in map(
+        text_buffers, filter(len, (text.fill_null("") if text.null_count else text).chunks)
+    ):
+        if (lengths := ends[1:] - ends[:-1]).max() > 1:
+            return None
+        points = data[ends[0] : ends[-1]]
+        if len(points) < len(lengths):
+            points, filled = np.full(len(lengths), ord(" "), np.uint8), points
+            points[lengths.astype(bool)] = filled
+        pieces.append(points)
+    return Marks.of_characters(np.concatenate(pieces))
 
 
-def is_empty(column: Column) -> NDArray[np.bool_]:
-    if is_one_byte(column):
-        return _bytes_of(column) <= ord(" ")
-    if (text := arrow_text(column)) is not None:
-        empty = pc.or_(pc.equal(pc.binary_length(text), 0), pc.utf8_is_space(text))
-        return np.asarray(empty.fill_null(True))
-    return np.asarray(tidy(column).isna())
+def is_blank(text: pa.ChunkedArray) -> NDArray[np.bool_]:
+    """Which cells hold nothing but spaces."""
+    return np.asarray(pc.or_(pc.equal(pc.binary_length(text), 0), pc.utf8_is_space(text)).fill_null(True))
 
 
 def tidy(column: Column) -> Column:

@@ -6,7 +6,7 @@ import numpy as np
 
 from cogdiag.data.coding import NOT_GIVEN, NOT_REACHED, WRONG, Coding, Kind
 from cogdiag.data.layout import label_of
-from cogdiag.data.packing import Tally
+from cogdiag.data.packed import Tally
 from cogdiag.data.responses import Responses
 from cogdiag.errors import listing
 
@@ -26,30 +26,53 @@ _CELLS = {
 
 @dataclass
 class Description:
-    """Gathers what there is to say of responses, chunk by chunk."""
+    """What there is to say of responses. Those of chunks add up."""
 
     n_examinees: int = 0
     n_items: int = 0
     coding: Coding = field(default_factory=Coding)
     tally: Tally = field(default_factory=Tally)
-    absent: list[object] = field(default_factory=list)
-    unused_columns: dict[str, None] = field(default_factory=dict)
-    notes: dict[str, None] = field(default_factory=dict)
+    n_absent: int = 0
+    absent: tuple[object, ...] = ()
+    """The first few examinees with no answers."""
+    unused_columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, responses: Responses) -> "Description":
+        answered, n_items = responses.counts[0], len(responses.chains)
+        tally, coding = responses.tally, responses.coding
+        if tally is None:
+            n_gaps = len(responses) * n_items - int(answered.sum(dtype=np.int64))
+            tally, coding = Tally({Kind.BLANK: n_gaps}), Coding()
+        rows = np.flatnonzero(answered == 0)
+        absent = tuple(label_of(responses.ids, row) for row in rows[:_MOST_NAMED])
+        return cls(
+            len(responses),
+            n_items,
+            coding,
+            tally,
+            len(rows),
+            absent,
+            responses.unused_columns,
+            responses.notes,
+        )
+
+    def __add__(self, other: "Description") -> "Description":
+        either = self if self.n_items else other
+        return Description(
+            self.n_examinees + other.n_examinees,
+            either.n_items,
+            either.coding,
+            self.tally + other.tally,
+            self.n_absent + other.n_absent,
+            (self.absent + other.absent)[:_MOST_NAMED],
+            tuple(dict.fromkeys(self.unused_columns + other.unused_columns)),
+            tuple(dict.fromkeys(self.notes + other.notes)),
+        )
 
     def add(self, responses: Responses) -> "Description":
-        answered, self.n_items = responses.counts[0], len(responses.chains)
-        if responses.tally is None:
-            self.tally[Kind.BLANK] += len(responses) * self.n_items - int(answered.sum(dtype=np.int64))
-        else:
-            self.tally, self.coding = self.tally + responses.tally, responses.coding
-        self.n_examinees += len(responses)
-        rows = np.flatnonzero(answered == 0)
-        # Only the ids that will be named are fetched; the others are just counted.
-        self.absent += [label_of(responses.ids, row) for row in rows[:_MOST_NAMED]] + [None] * len(
-            rows[_MOST_NAMED:]
-        )
-        self.unused_columns |= dict.fromkeys(responses.unused_columns)
-        self.notes |= dict.fromkeys(responses.notes)
+        vars(self).update(vars(self + Description.of(responses)))
         return self
 
     def lines(self) -> list[str]:
@@ -59,8 +82,9 @@ class Description:
         if not any(tally[kind] for kind in (Kind.BLANK, Kind.OFF_FORM, Kind.UNTAKEN)):
             lines.insert(0, "There were no blanks.")
         if self.absent:
+            more = f" and {n:,} more" if (n := self.n_absent - len(self.absent)) else ""
             lines.append(
-                f"Examinees with no answers keep their rows, unscored: {listing(self.absent, _MOST_NAMED)}."
+                f"Examinees with no answers keep their rows, unscored: {listing(self.absent)}{more}."
             )
         if self.unused_columns:
             lines.append(f"Columns not in the Q-matrix were left unused: {listing(self.unused_columns, 30)}.")
@@ -69,7 +93,7 @@ class Description:
 
 def describe(responses: Responses) -> list[str]:
     """Sentences on the blanks and codes, the examinees with no answers, and whatever was left unused."""
-    return Description().add(responses).lines()
+    return Description.of(responses).lines()
 
 
 def _on_gaps(kind: Kind, count: int, cells: int, coding: Coding) -> str:

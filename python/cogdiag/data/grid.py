@@ -1,15 +1,16 @@
 """A table as it was found, with what is needed to point at its rows."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cogdiag.data.cells import Column, Rows, is_empty, is_one_byte, number, spell, tidy
+from cogdiag.data.cells import Column, Rows, is_blank, number, spell, tidy
 from cogdiag.data.names import fold, places_of
 from cogdiag.errors import DataError, listing, suggestion
 
@@ -47,22 +48,41 @@ class Grid:
 
     @classmethod
     def of_text(
-        cls, columns: pa.Table, source: str, names: Sequence[str] | None, numbers: "pd.Index[int]"
+        cls,
+        columns: pa.Table,
+        source: str,
+        names: Sequence[str] | None,
+        numbers: "pd.Index[int]",
+        span: range | None = None,
     ) -> "Grid":
-        """From the rows below a header, less the empty ones and any column with neither name nor content."""
-        cells = columns.to_pandas(types_mapper=pd.ArrowDtype, use_threads=False).set_axis(numbers)
-        cells.columns = pd.Index([name.strip() for name in names] if names else [""] * cells.shape[1])
-        kept = [
-            place for place, (name, column) in enumerate(cells.items()) if name or not is_empty(column).all()
-        ]
-        if not names and kept:  # With no names, a column counts by its place, even if it is empty.
-            kept = list(range(kept[0], kept[-1] + 1))
-        grid = cls(cells.iloc[:, kept], source, headed=bool(names))
-        if len(empty := grid._find_empty_rows()):
+        """From the rows below a header, less the empty ones and any column with neither name nor content.
+
+        With no names, a column counts by its place, so only those outside the `filled_span` are dropped.
+        """
+        labels = [name.strip() for name in names] if names else [""] * columns.num_columns
+        kept = (
+            [place for place, name in enumerate(labels) if name or not is_blank(columns[place]).all()]
+            if names
+            else list(span or filled_span([columns]))
+        )
+        cells = pd.DataFrame(
+            {place: pd.arrays.ArrowExtensionArray(columns[place]) for place in kept}, numbers, copy=False
+        )
+        cells.columns = pd.Index([labels[place] for place in kept])
+        if len(empty := _empty_rows(columns)):
             inside = len(cells) - empty[0] > len(empty)
-            rows = np.delete(np.arange(len(cells)), empty) if inside else slice(empty[0])
-            grid = replace(grid, cells=grid.cells.iloc[rows], empty_rows=tuple(numbers[empty]))
-        return grid
+            cells = cells.iloc[np.delete(np.arange(len(cells)), empty) if inside else slice(empty[0])]
+        return cls(cells, source, headed=bool(names), empty_rows=tuple(numbers[empty]))
+
+    @classmethod
+    def stacked(cls, grids: Sequence["Grid"]) -> "Grid":
+        """Consecutive pieces of a file, with the same columns, as one."""
+        return replace(
+            grids[-1],
+            cells=pd.concat([grid.cells for grid in grids]),
+            notes=tuple(dict.fromkeys(note for grid in grids for note in grid.notes)),
+            empty_rows=tuple(dict.fromkeys(row for grid in grids for row in grid.empty_rows)),
+        )
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -85,8 +105,10 @@ class Grid:
         """The place of a column that the user has named."""
         [places] = places_of([name], self.names)
         if not places:
+            # Items' names, which are many and mostly end in a number, come last.
+            names = sorted(self.names, key=lambda other: other[-1:].isdigit())
             raise DataError(
-                f"There is no column {name!r} in {self.source}, only {listing(self.names)}."
+                f"There is no column {name!r} in {self.source}, only {listing(names)}."
                 f"{suggestion(name, self.names)}"
             )
         if len(places) > 1:
@@ -150,12 +172,21 @@ class Grid:
             )
         )
 
-    def _find_empty_rows(self) -> Rows:
-        if not self.columns:
-            return np.arange(len(self))
-        quickest = max(self.columns, key=is_one_byte)
-        rows = np.flatnonzero(is_empty(quickest))
-        for column in self.columns:
-            if len(rows):
-                rows = rows[is_empty(column.iloc[rows])]
-        return rows
+
+def filled_span(pieces: Iterable[pa.Table]) -> range:
+    """From the first column of text that holds anything to the last. It reads no further than it must."""
+    filled: set[int] = set()
+    for piece in pieces:
+        for places in (range(piece.num_columns), reversed(range(piece.num_columns))):
+            filled.update(islice((p for p in places if p in filled or not is_blank(piece[p]).all()), 1))
+        if filled >= {0, piece.num_columns - 1}:
+            break
+    return range(min(filled, default=0), max(filled, default=-1) + 1)
+
+
+def _empty_rows(columns: pa.Table) -> Rows:
+    rows = np.flatnonzero(is_blank(columns[0]))
+    for column in columns.columns[1:]:
+        if len(rows):
+            rows = rows[is_blank(column.take(rows))]
+    return rows

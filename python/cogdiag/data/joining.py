@@ -1,7 +1,9 @@
-"""Chunks of responses, joined into one."""
+"""Chunks of responses, joined into one. All but the packed answers stay on disk until they are needed."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,43 +11,48 @@ import pandas as pd
 from cogdiag.arrays import frozen
 from cogdiag.data.cells import Marks
 from cogdiag.data.ledger import Ledger
-from cogdiag.data.packed import Responses
-from cogdiag.data.packing import Choices, Tally
+from cogdiag.data.packed import Choices, Planes, Responses, Tally
+from cogdiag.data.spill import Spill
 
 
 def joined(chunks: Iterator[Responses], ledger: Ledger) -> Responses:
     first = next(chunks)
-    # The ledger has the ids, so they are let go of here.
-    rest = [replace(chunk, ids=first.ids, carried=_unlabelled(chunk.carried)) for chunk in chunks]
-    if not rest:
+    answers, others = Spill[Planes](), Spill[Responses]()
+    for chunk in chain([first], chunks):
+        answers.append(chunk.planes)
+        carried = None if chunk.carried is None else chunk.carried.reset_index(drop=True)
+        others.append(replace(chunk, ids=pd.RangeIndex(0), planes=chunk.planes[:, :0], carried=carried))
+    if len(answers) == 1:
         return first
-    parts, ids = [first, *rest], ledger.ids
-    carried = [part.carried for part in parts if part.carried is not None]
+    planes, end = np.empty((len(first.planes), ledger.count), np.uint8), 0
+    for own in answers:
+        planes[:, end : (end := end + own.shape[1])] = own
+    parts, ids = others.mapped(), ledger.ids
+    tables = [part.carried for part in parts if part.carried is not None]
     return replace(
         first,
         ids=ids,
-        planes=frozen(np.concatenate([part.planes for part in parts], axis=1)),
+        planes=frozen(planes),
         unused_columns=tuple(dict.fromkeys(name for part in parts for name in part.unused_columns)),
-        carried=pd.concat(carried, ignore_index=True).set_axis(ids) if carried else None,
+        carried=pd.concat(tables, ignore_index=True).set_axis(ids) if tables else None,
         choices=first.choices and _choices([part.choices for part in parts if part.choices]),
         tally=sum((part.tally or Tally() for part in parts), Tally()),
         notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
     )
 
 
-def _unlabelled(table: pd.DataFrame | None) -> pd.DataFrame | None:
-    return None if table is None else table.reset_index(drop=True)
-
-
 def _choices(parts: list[Choices]) -> Choices:
     forms = [part.forms for part in parts if part.forms is not None]
-    marks = [_marks(own) for own in zip(*(part.marks for part in parts), strict=True)]
+    marks = _JoinedOnDemand([part.marks for part in parts])
     return replace(parts[0], marks=marks, forms=np.concatenate(forms) if len(forms) == len(parts) else None)
 
 
-def _marks(parts: Sequence[Marks]) -> Marks:
-    places: dict[object, int] = {}
-    tables = [[places.setdefault(value, len(places)) for value in part.values] for part in parts]
-    kind = np.min_scalar_type(len(places))
-    codes = [np.array(table, kind).take(part.codes) for table, part in zip(tables, parts, strict=True)]
-    return Marks(np.concatenate(codes), list(places))
+@dataclass(frozen=True)
+class _JoinedOnDemand(Sequence[Marks]):
+    by_chunk: list[Sequence[Marks]]
+
+    def __len__(self) -> int:
+        return len(self.by_chunk[0])
+
+    def __getitem__(self, item: Any) -> Any:
+        return Marks.joined([marks[item] for marks in self.by_chunk])

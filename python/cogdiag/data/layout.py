@@ -1,7 +1,6 @@
 """Where the responses stand in a table, and the one arrangement that all the shapes are brought to."""
 
-import re
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cogdiag.data.cells import Column, Marks, Rows, arrow_text, shown, spell, tidy
+from cogdiag.data.cells import Column, Marks, Places, Rows, arrow_text, shown, tidy
 from cogdiag.data.coding import as_list
 from cogdiag.data.digests import digests, repeated
 from cogdiag.data.grid import Grid
@@ -18,6 +17,8 @@ from cogdiag.data.key_entries import form_name
 from cogdiag.data.names import FORM_HEADINGS, ID_HEADINGS, option, place_of_heading
 from cogdiag.data.problems import Problems
 from cogdiag.errors import DataError, listing
+
+IF_ABSENT = "If nobody here was given it, read the responses with allow_absent=True (--allow-absent)."
 
 NO_ROW = Ellipsis
 """Stands among a column's values for a cell that the table does not have."""
@@ -32,15 +33,18 @@ class Layout:
     form: str | None
     long: bool | tuple[str, str]
     answers: str | None
+    allow_absent: bool
 
     @classmethod
-    def of(cls, *, id: str | None, carry: Any, form: str | None, long: Any, answers: Any) -> "Layout":
+    def of(
+        cls, *, id: str | None, carry: Any, form: str | None, long: Any, answers: Any, allow_absent: bool
+    ) -> "Layout":
         """Check the user's options."""
         if not isinstance(long, bool) and len(long := tuple(as_list(long))) != 2:
             raise DataError(f"long={long!r} must name two columns: that of the item, and that of the score.")
         if long and answers:
             raise DataError("Responses are either long or in answer strings. Pass long or answers, not both.")
-        return cls(id, tuple(as_list(carry)), form, long, answers or None)
+        return cls(id, tuple(as_list(carry)), form, long, answers or None, allow_absent)
 
     @property
     def names(self) -> list[str]:
@@ -146,10 +150,9 @@ def refuse_empty_ids(grid: Grid, rows: Rows, label: str, problems: Problems) -> 
 
 
 def _surely_differ(ids: "pd.Index[Any]") -> bool:
-    """For text, by sorting digests, which is many times quicker than a hash table of a million strings."""
-    if isinstance(ids, pd.MultiIndex | pd.RangeIndex) or (text := arrow_text(ids)) is None or len(ids) < 2:
+    if isinstance(ids, pd.MultiIndex | pd.RangeIndex) or arrow_text(ids) is None:
         return ids.is_unique
-    return not text.null_count and not len(repeated(digests(text)))
+    return not len(repeated(digests(ids)))
 
 
 def _refuse_repeats(grid: Grid, ids: "pd.Index[Any]", label: str, problems: Problems) -> None:
@@ -171,25 +174,9 @@ def label_of(ids: "pd.Index[Any]", examinee: int) -> object:
     return ids[examinee : examinee + 1].tolist()[0]
 
 
-def forms_of(column: Column, key: Key) -> Rows:
+def forms_of(column: Column, key: Key) -> Places:
     """The place of each examinee's form among the key's; one past the last if it is not there."""
     places = {form_name(name): place for place, name in enumerate(key.forms)}
     marks = Marks.of(column)
-    return np.array([places.get(form_name(value), len(places)) for value in marks.values], np.intp).take(
-        marks.codes
-    )
-
-
-def field_positions(positions: Mapping[str, Any]) -> dict[str, tuple[int, int]]:
-    """Check fields given as (first, last), as "first-last" or as one position."""
-    fields = {}
-    for name, span in positions.items():
-        text = "-".join(map(spell, span)) if isinstance(span, list | tuple) else spell(span)
-        found = re.fullmatch(r"\s*([1-9]\d{0,6})\s*(?:-\s*(\d{1,7})\s*)?", text)
-        if not found or int(found[2] or found[1]) < int(found[1]):
-            raise DataError(
-                f"The position of {name!r} is {span!r}. Give its first and last characters, counting from 1, "
-                "as in '9-48'."
-            )
-        fields[name] = int(found[1]), int(found[2] or found[1])
-    return fields
+    table = [places.get(form_name(value), len(places)) for value in marks.values]
+    return np.array(table, np.min_scalar_type(len(places))).take(marks.codes)

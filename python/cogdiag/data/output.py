@@ -142,7 +142,13 @@ def _as_arrow(table: pd.DataFrame) -> pa.Table:
 def _column(values: Any) -> Any:
     """Numbers, truth values or text."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        values = values.astype(object)
+        codes = values.array.codes.astype(np.int32)
+        labels = _column(values.dtype.categories)
+        if labels.type not in (pa.string(), pa.large_string()):
+            return labels.take(pa.array(codes, mask=codes < 0))
+        return pa.DictionaryArray.from_arrays(
+            codes, pa.array(labels.to_pylist(), pa.string()), mask=codes < 0
+        )
     typed = values.dtype.kind in "biuf" or isinstance(values.dtype, pd.StringDtype)
     if typed or pd.api.types.infer_dtype(values) in ("string", "boolean", "floating", "mixed-integer-float"):
         # Given a Series, Arrow looks for attributes among its labels, and pandas hashes them all.

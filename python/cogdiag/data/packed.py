@@ -1,18 +1,40 @@
 """Responses once they are checked and packed."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from cogdiag import _core
-from cogdiag.data.cells import Rows
-from cogdiag.data.coding import NOT_GIVEN, RIGHT, Coding
-from cogdiag.data.packing import Choices, Planes, Tally
+from cogdiag.data.cells import Marks, Places, Rows
+from cogdiag.data.coding import NOT_GIVEN, RIGHT, Coding, Kind
+from cogdiag.data.key import Key
 from cogdiag.data.steps import Stepped
+
+Planes: TypeAlias = NDArray[np.uint8]
+Tally: TypeAlias = Counter[Kind]
+RightAnswers: TypeAlias = Sequence[frozenset[str] | None]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Raw choices, and what scores them."""
+
+    key: Key
+    right: Sequence[RightAnswers]
+    """By item and then by form."""
+    marks: Sequence[Marks]
+    forms: Places | None
+    """Each examinee's place among the key's forms."""
+
+    def take(self, rows: slice | Rows) -> "Choices":
+        marks = [Marks(item.codes[rows], item.values) for item in self.marks]
+        return Choices(self.key, self.right, marks, None if self.forms is None else self.forms[rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)

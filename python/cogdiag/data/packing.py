@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,17 +13,14 @@ from numpy.typing import NDArray
 from cogdiag import _core
 from cogdiag.data.cells import Column, Marks, Rows, shown, token
 from cogdiag.data.coding import NOT_GIVEN, RIGHT, WRONG, Coding, Kind
-from cogdiag.data.key import Key
 from cogdiag.data.layout import NO_ROW, Arranged, label_of
 from cogdiag.data.names import option
+from cogdiag.data.packed import Choices, RightAnswers, Tally
+from cogdiag.data.packed import Planes as Planes
 from cogdiag.data.parallel import each
 from cogdiag.data.problems import Problems
 from cogdiag.data.steps import MAX_STEPS, Stepped
 from cogdiag.errors import listing
-
-Planes: TypeAlias = NDArray[np.uint8]
-Tally: TypeAlias = Counter[Kind]
-RightAnswers: TypeAlias = Sequence[frozenset[str] | None]
 
 ITEMS_PER_PLANE = 4
 _GAP_BITS = np.uint8(0xAA)
@@ -33,22 +30,6 @@ _POINTS = {str(points): points for points in range(MAX_STEPS + 1)}
 _LOWEST_USUAL_CODE = 7
 _MOST_VALUES_TOLD = 20
 _MISPLACED = "The key says that this item is not on their form. Correct the form, or the key."
-
-
-@dataclass(frozen=True)
-class Choices:
-    """Raw choices, and what scores them."""
-
-    key: Key
-    right: Sequence[RightAnswers]
-    """By item and then by form."""
-    marks: Sequence[Marks]
-    forms: Rows | None
-    """Each examinee's place among the key's forms."""
-
-    def take(self, rows: slice | Rows) -> "Choices":
-        marks = [Marks(item.codes[rows], item.values) for item in self.marks]
-        return Choices(self.key, self.right, marks, None if self.forms is None else self.forms[rows])
 
 
 def pack_numbers(
@@ -178,7 +159,7 @@ class _Packer:
             states = table[0].take(marks.codes)
         else:  # An unknown form has been reported already.
             table = np.vstack([table, np.full_like(table[:1], Kind.OFF_FORM << 2 | NOT_GIVEN)])
-            states = table.take(forms * len(marks.values) + marks.codes)
+            states = table.take(forms.astype(np.intp) * len(marks.values) + marks.codes)
         untaken = Kind.UNTAKEN << 2 | NOT_GIVEN
         states[self.untaken[states[self.untaken] >> 2 == Kind.BLANK]] = untaken
         return states, {*table.ravel().tolist(), untaken}

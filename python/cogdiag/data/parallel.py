@@ -24,3 +24,15 @@ def each(
             if len(running) > 2 * threads:
                 yield running.pop(0).result()
         yield from (future.result() for future in running)
+
+
+def ahead(results: Iterator[_Result], threads: int) -> Iterator[_Result]:
+    """The same results, each made on another thread while the one before it is in use."""
+    if threads == 1:
+        yield from results
+        return
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, results, None)
+        while (result := coming.result()) is not None:
+            coming = pool.submit(next, results, None)
+            yield result

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -14,11 +15,11 @@ from cogdiag.data.cells import shown, tidy
 from cogdiag.data.coding import Codes, Coding
 from cogdiag.data.grid import Grid
 from cogdiag.data.key import Key, read_key
-from cogdiag.data.layout import Arranged, Layout, field_positions, forms_of, label_of
+from cogdiag.data.layout import Arranged, Layout, forms_of, label_of
 from cogdiag.data.ledger import Ledger
 from cogdiag.data.names import ID_HEADINGS, ITEM_HEADINGS, SCORE_HEADINGS, fold
-from cogdiag.data.packed import Responses
-from cogdiag.data.packing import Choices, as_marks, blank_examinees, pack, pack_numbers
+from cogdiag.data.packed import Choices, Responses
+from cogdiag.data.packing import as_marks, blank_examinees, pack, pack_numbers
 from cogdiag.data.parallel import each
 from cogdiag.data.problems import Problems
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
@@ -44,6 +45,7 @@ def read(
     long: bool | Sequence[str],
     answers: str | None,
     positions: Mapping[str, Any] | None,
+    allow_absent: bool,
     id: str | None,
     carry: str | Sequence[str],
     encoding: str,
@@ -58,7 +60,14 @@ def read(
     q = read_qmatrix(q, partial_credit=partial_credit, encoding=encoding, problems=problems)
     coding = Coding.of(**codes, raw=key is not None)
     coding.refuse_scores(q.partial_credit if q.steps else {})
-    layout = Layout.of(id=id, carry=carry, form=form, long=long, answers=answers or (positions and "answers"))
+    layout = Layout.of(
+        id=id,
+        carry=carry,
+        form=form,
+        long=long,
+        answers=answers or (positions and "answers"),
+        allow_absent=allow_absent,
+    )
     plain = key is None and not (layout.names or long or sheet)
     if choices is not None and key is None:
         raise DataError("choices applies to raw choices, which need a key as well.")
@@ -83,50 +92,52 @@ def read(
         what="the responses",
         encoding=encoding,
         sheet=sheet,
-        positions=positions and field_positions(positions),
+        positions=positions,
         expected=(*whole.items, *layout.names, *ID_HEADINGS, *ITEM_HEADINGS, *SCORE_HEADINGS),
         problems=problems,
         threads=threads,
+        size=PIECE_BYTES,
     )
-
-    def is_long(grid: Grid) -> bool:
-        return not layout.answers and bool(long or long_shape.is_long(grid, whole))
-
-    for grid in _grids(source, pieces, is_long, progress or (lambda share: None)):
+    for first, rest in _tables(source, pieces, progress or (lambda share: None)):
+        grids = chain([first], rest)
+        parts: Iterator[Arranged]
         if layout.answers:
-            arranged = strings.arrange(grid, whole, layout, key, bool(positions), problems)
-        elif is_long(grid):
-            arranged = long_shape.arrange(grid, whole, layout, key is not None, problems, threads)
+            parts = (strings.arrange(grid, whole, layout, key, bool(positions), problems) for grid in grids)
+        elif long or long_shape.is_long(first, whole):
+            parts = long_shape.arrange(grids, whole, layout, key, problems, threads)
         else:
-            arranged = wide.arrange(grid, whole, layout, problems)
-        yield _assemble(ledger.enter(arranged), q, layout, coding, key, problems, threads)
+            parts = (wide.arrange(grid, whole, layout, problems) for grid in grids)
+        for arranged in parts:
+            yield _assemble(ledger.enter(arranged), q, layout, coding, key, problems, threads)
     ledger.refuse_repeats(problems)
 
 
-def _grids(
-    source: Any,
-    pieces: Callable[..., Iterator[Grid]],
-    is_long: Callable[[Grid], bool],
-    report: Callable[[float], object],
-) -> Iterator[Grid]:
-    """The pieces of a table, or of each table in a folder, that hold any rows."""
+def _tables(
+    source: Any, pieces: Callable[[Any], Iterator[Grid]], report: Callable[[float], object]
+) -> Iterator[tuple[Grid, Iterator[Grid]]]:
+    """For a table, or for each in a folder that holds any rows, its first piece and the rest."""
     folder = as_path(source) if isinstance(source, str | PathLike) and as_path(source).is_dir() else None
     sources, others = files_in(folder) if folder else ([source], [])
     notes = (f"Files that are not tables were left unused: {listing(others)}.",) if others else ()
-    any_rows = False
-    for done, own in enumerate(sources):
-        for grid in pieces(own, size=PIECE_BYTES):
-            if grid.share < 1 and is_long(grid):  # An examinee's rows may be anywhere in the file.
-                [grid] = pieces(own)
-            name = str(own.relative_to(folder)) if folder else grid.source
+
+    def grids(done: int, own: Any) -> Iterator[Grid]:
+        for grid in pieces(own):
             report((done + grid.share) / len(sources))
-            if len(grid) or grid.indexed or (grid.share < 1 and any_rows):
-                any_rows = True
-                yield replace(grid, source=name, notes=(*grid.notes, *notes)) if folder else grid
-            if grid.share == 1:
-                break
+            yield (
+                replace(grid, source=str(own.relative_to(folder)), notes=grid.notes + notes)
+                if folder
+                else grid
+            )
+
+    any_rows = False
+    for rest in map(grids, range(len(sources)), sources):
+        if len(first := next(rest)) or first.indexed or first.share < 1:
+            any_rows = True
+            yield first, rest
     if not any_rows:
-        raise DataError(f"There are no examinees in {folder or name}: it has no rows below its header.")
+        raise DataError(
+            f"There are no examinees in {folder or first.source}: it has no rows below its header."
+        )
 
 
 def _passed_through(responses: Responses, q: QMatrix, no_options: bool) -> Responses:

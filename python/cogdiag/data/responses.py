@@ -31,6 +31,7 @@ def read_responses(
     long: bool | Sequence[str] = False,
     answers: str | None = None,
     positions: Mapping[str, Any] | None = None,
+    allow_absent: bool = False,
     id: str | None = None,
     carry: str | Sequence[str] = (),
     encoding: str = "utf-8",
@@ -70,6 +71,8 @@ def read_responses(
         The column of answer strings, such as "BDA CB", which follow the key's order or else the Q-matrix's.
     positions
         For a file with no separators, where each field stands: ``{"id": "1-8", "answers": "10-49"}``.
+    allow_absent
+        Whether items may have no column, as when only some booklets were used. They are then not given.
     id
         The column of ids. In a file it is by default the one headed "id", or else the first; "" means none.
     carry

@@ -52,7 +52,7 @@ def open_pieces(
     *,
     encoding: str = "utf-8",
     sheet: str | None = None,
-    positions: Mapping[str, tuple[int, int]] | None = None,
+    positions: Mapping[str, Any] | None = None,
     expected: Iterable[str] = (),
     problems: Problems | None = None,
     threads: int | None = None,
@@ -75,9 +75,9 @@ def open_pieces(
         raise DataError(f"{path.name} is not a workbook, so it has no sheet {sheet!r}.")
     try:
         path.stat()
-        size = size if path.is_file() else None  # A pipe cannot be read again, should its shape need that.
+        size = size if path.is_file() else None  # A pipe cannot be read twice, as some files must.
         if positions:
-            yield fixed.read_fixed(path, encoding, positions)
+            yield from fixed.read_fixed(path, encoding, fixed.field_positions(positions), size)
         elif suffix in _WORKBOOKS:
             from cogdiag.data.formats.excel import read_workbook
 
@@ -173,12 +173,11 @@ def _in_memory(source: Any, what: str) -> Grid:
         numbered = isinstance(source.columns, pd.RangeIndex) or source.columns.dtype.kind == "i"
         headed = not (numbered and source.columns.equals(pd.RangeIndex(source.shape[1])))
         return Grid(source, what, indexed=True, headed=headed)
-    if hasattr(source, "__dask_graph__") and hasattr(
-        source, "columns"
-    ):  # As an array, it would lose its names.
+    if hasattr(source, "__dask_graph__") and hasattr(source, "columns"):
         raise DataError(
-            f"Cannot read {what} from a Dask frame. Write it with .to_parquet(folder) and give that folder, "
-            "which is read in chunks; or call .compute() first."
+            f"Cannot read {what} from a Dask frame here. fit, evaluate, compare and Model.score take one, "
+            "and read_partitions takes the options of read_responses for it; for anything else, call "
+            ".compute() first."
         )
     if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
         try:

@@ -91,7 +91,7 @@ class Evidence:
         """Each item's number of answers."""
         if not self.has_gaps:
             return np.full(len(self.model.items), self.examinees.count)
-        return np.asarray(answer_counts(self.examinees.responses).sum(axis=1))
+        return np.asarray(answer_counts(self.examinees.responses.planes, len(self.model.items)).sum(axis=1))
 
     def total(self, each: Callable[[Stratum], Floats]) -> Floats:
         return np.asarray(sum(map(each, self.strata)))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cogdiag.data.screening import answer_counts, item_problems
+from cogdiag.data.screening import answer_counts, item_problems, pull_of_the_rest
 from cogdiag.errors import listing
 from cogdiag.evaluation.estimates import end_points
 from cogdiag.evaluation.evidence import Evidence
@@ -18,10 +18,12 @@ WEAK_DISCRIMINATION = 0.1
 def flags(evidence: Evidence) -> pd.DataFrame:
     """A table of kind (item, skill or form), name and problem. Each item has its most basic problem only."""
     model, responses = evidence.model, evidence.examinees.responses
-    wrong, right = answer_counts(responses).T
+    wrong, right = answer_counts(responses.planes, len(model.items)).T
     none, every = end_points(model)
     weak = f"does not discriminate: mastery adds less than {WEAK_DISCRIMINATION}"
-    problems = item_problems(responses, wrong, right) | {weak: every - none < WEAK_DISCRIMINATION}
+    problems = item_problems(responses.steps, wrong, right, pull_of_the_rest(responses)) | {
+        weak: every - none < WEAK_DISCRIMINATION
+    }
     first = np.select(list(problems.values()), list(problems), "")
     first[[j for j in model.specification.anchored if not wrong[j] + right[j]]] = ""
     rows = [("item", item, str(problem)) for item, problem in zip(model.items, first, strict=True) if problem]

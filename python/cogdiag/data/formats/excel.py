@@ -37,7 +37,7 @@ def read_workbook(path: Path, sheet: str | None, expected: Collection[str]) -> G
     if not rows:
         raise DataError(f"{source} is empty.")
     start = find_start(rows[:HEAD_ROWS], expected)
-    above = start.row + start.headed
+    above = start.first_data_row
     columns = [pa.array(column, pa.string())[above:] for column in zip_longest(*rows, fillvalue="")]
     table = pa.table(columns, names=[str(place) for place in range(len(columns))])
     names = rows[start.row] if start.headed else None

@@ -15,6 +15,10 @@ class Start(NamedTuple):
     matches: int
     """How many of the expected names the row holds."""
 
+    @property
+    def first_data_row(self) -> int:
+        return self.row + self.headed
+
 
 def find_start(rows: Sequence[Sequence[str]], expected: Collection[str]) -> Start:
     """The row with most of the expected names, which are folded; or else the first that is no title."""

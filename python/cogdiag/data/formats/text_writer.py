@@ -3,8 +3,8 @@
 import codecs
 import gzip
 import os
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cogdiag.data.cells import text_bytes
+from cogdiag import _core
+from cogdiag.data.cells import text_buffers, text_bytes
 from cogdiag.data.parallel import each
 from cogdiag.errors import DataError
 
 _ROWS_AT_ONCE = 1 << 15
+_SMALL = 256
 _FORMULA = r"^\s*[=+\-@]."
 _NUMBER = r"^[+\-]\d+([.,]\d+)?$"
 # With no brackets, quotes or bars, a sign can start no function and no link: -Nx3_k, +1-555-0100.
@@ -35,33 +37,43 @@ def write_delimited(
     threads: int,
     progress: Callable[[float], object],
 ) -> None:
-    """The lines are joined here, since Arrow's writer quotes all text or none, and writes every digit."""
+    """The core joins the lines, since Arrow's writer quotes all text or none, and writes every digit."""
 
     def compressed(content: Any) -> Any:
         return gzip.compress(content, 4, mtime=0) if zipped else content
 
-    def encode(part: pa.Table) -> Any:
+    def encode(columns: list[Any]) -> tuple[Any, bool]:
+        """The lines, and whether they are ASCII."""
+        lines = _core.join_lines(columns, separator)
+        return compressed(lines), lines.max(initial=0) < 128
+
+    def encode_rows(part: pa.Table) -> tuple[Any, bool]:
         id_place = 0 if part.column_names[0] == "id" else None
-        cells = [
-            _cells(column.combine_chunks(), place == id_place, rounded)
-            for place, column in enumerate(part.columns)
-        ]
-        return compressed(_lines(cells, separator))
+        return encode(
+            [
+                _cells(column.combine_chunks(), place == id_place, rounded)
+                for place, column in enumerate(part.columns)
+            ]
+        )
+
+    def parts() -> Iterator[tuple[Any, bool]]:
+        for number, table in enumerate(tables):
+            if number == 0:
+                yield encode([_cells(pa.array([name]), False, False) for name in table.column_names])
+            slices = [table.slice(first, _ROWS_AT_ONCE) for first in range(0, len(table), _ROWS_AT_ONCE)]
+            for done, part in enumerate(each(encode_rows, slices, len(table), threads), 1):
+                yield part
+                progress(done / len(slices))
 
     # Excel takes a file for UTF-8 only by its mark. Plain ASCII needs none, and other programs prefer none.
-    marked = plain = True
+    head = list(islice(rest := parts(), 2))
+    plain = not (marked := not all(is_ascii for _, is_ascii in head))
     with path.open("wb") as file:
-        for number, table in enumerate(tables):
-            header = _lines([_text_cells(pa.array([name]), False) for name in table.column_names], separator)
-            texts = [header, *map(text_bytes, filter(_is_text, table.columns))]
-            plain = plain and all(text.max(initial=0) < 128 for text in texts)
-            if number == 0:
-                marked = not plain
-                file.write(compressed(codecs.BOM_UTF8 * marked + header.tobytes()))
-            parts = [table.slice(first, _ROWS_AT_ONCE) for first in range(0, len(table), _ROWS_AT_ONCE)]
-            for done, lines in enumerate(each(encode, parts, len(table), threads), 1):
-                file.write(lines)
-                progress(done / len(parts))
+        if marked:
+            file.write(compressed(codecs.BOM_UTF8))
+        for content, is_ascii in chain(head, rest):
+            file.write(content)
+            plain &= is_ascii
     if not (plain or marked) and path.is_file():
         _prepend(compressed(codecs.BOM_UTF8), path)
 
@@ -76,52 +88,39 @@ def _prepend(start: bytes, path: Path) -> None:
         file.write(start)
 
 
-def _is_text(column: Any) -> bool:
-    return column.type in (pa.string(), pa.large_string())
-
-
-def _lines(cells: list[pa.Array], separator: str) -> NDArray[np.uint8]:
-    last = pc.binary_join_element_wise(cells[-1], "\n", "", null_handling="replace")
-    return text_bytes(pc.binary_join_element_wise(*cells[:-1], last, separator, null_handling="replace"))
-
-
-def _cells(column: pa.Array, are_ids: bool, rounded: bool) -> pa.Array:
-    if _is_text(column):
-        return _text_cells(column.cast(pa.string()), are_ids)
+def _cells(column: pa.Array, are_ids: bool, rounded: bool) -> Any:
+    """A column as the core takes it: probabilities, or else some texts and a code for each cell."""
     if rounded and column.type == pa.float64() and not are_ids:
-        values = (
-            np.nan_to_num(column.to_numpy(zero_copy_only=False), nan=0)
-            if column.null_count
-            else column.to_numpy()
-        )
-        if values.min() >= 0 and values.max() <= 1:
-            text = _ten_decimals(values)
-            return pc.if_else(column.is_valid(), text, None) if column.null_count else text
-    return column.cast(pa.string())
+        values = column.to_numpy(zero_copy_only=False)
+        if not ((values < 0) | (values > 1)).any():
+            return values
+    texts, codes = _coded(column)
+    is_text = texts.type in (pa.string(), pa.large_string())
+    texts = texts.cast(pa.string()).fill_null("")
+    data, offsets = text_buffers(_escaped(texts, are_ids) if is_text else texts)
+    return data[offsets[0] : offsets[-1]].tobytes(), offsets - offsets[0], codes
 
 
-@cache
-def _digits() -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
-    """Four characters a word: "0.00" to "1.00", and "0000" to "9999"."""
-    leading = "".join(f"{hundredths / 100:.2f}" for hundredths in range(101))
-    following = "".join(f"{number:04}" for number in range(10_000))
-    return np.frombuffer(leading.encode(), np.uint32), np.frombuffer(following.encode(), np.uint32)
+def _coded(column: pa.Array) -> tuple[pa.Array, NDArray[np.int32]]:
+    """Few values where that comes cheap, so that each is spelt once. An empty cell may have the code -1."""
+    if pa.types.is_dictionary(column.type) and 0 < len(column.dictionary) <= len(column):
+        values, codes = column.dictionary, column.indices
+    elif column.type == pa.bool_():
+        values, codes = pa.array([False, True]), column
+    elif pa.types.is_integer(column.type) and _are_small(column):
+        values, codes = pa.array(np.arange(_SMALL)), column
+    else:
+        values = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+        return values, np.arange(len(column), dtype=np.int32)
+    codes = codes.cast(pa.int32())
+    return values, (codes.fill_null(-1) if codes.null_count else codes).to_numpy()
 
 
-def _ten_decimals(probabilities: NDArray[np.float64]) -> pa.Array:
-    """By look-up, which takes a fraction of the time of finding a float's shortest digits."""
-    leading, following = _digits()
-    words = np.empty((len(probabilities), 3), np.uint32)
-    rest = np.rint(probabilities * 1e10).astype(np.int64)
-    for place in (2, 1):
-        whole, rest = rest, rest // 10_000
-        words[:, place] = following.take(whole - rest * 10_000)
-    words[:, 0] = leading.take(rest)
-    offsets = np.arange(0, words.nbytes + 1, 12, dtype=np.int32)
-    return pa.StringArray.from_buffers(len(words), pa.py_buffer(offsets), pa.py_buffer(words))
+def _are_small(numbers: pa.Array) -> bool:
+    return all(end in range(_SMALL) for end in pc.min_max(numbers).as_py().values())
 
 
-def _text_cells(text: pa.Array, are_ids: bool) -> pa.Array:
+def _escaped(text: pa.Array, are_ids: bool) -> pa.Array:
     characters = text_bytes(text)
     if _holds_any(characters, "=+-@"):
         harmless = pc.match_substring_regex(text, _INERT if are_ids else _NUMBER)

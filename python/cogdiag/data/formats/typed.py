@@ -12,7 +12,9 @@ import pyarrow as pa
 
 from cogdiag.data.cells import Column, token
 from cogdiag.data.grid import Grid
+from cogdiag.data.parallel import ahead
 from cogdiag.errors import DataError
+from cogdiag.extras import require_extra
 from cogdiag.resources import require_memory
 
 STATISTICAL = {".sav": "sav", ".zsav": "sav", ".dta": "dta", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
@@ -54,7 +56,9 @@ def read_parquet(path: Path, threads: int, size: int | None) -> Iterator[Grid]:
                 yield from_arrow(file.read(use_threads=threads > 1), path.name)
                 return
             done, n_pieces = 0, math.ceil(2 * n_cells / size)
-            for batch in file.iter_batches(math.ceil(n_rows / n_pieces), use_threads=threads > 1):
+            for batch in ahead(
+                file.iter_batches(math.ceil(n_rows / n_pieces), use_threads=threads > 1), threads
+            ):
                 rows = range(done, done := done + len(batch))
                 grid = from_arrow(_index_first(pa.table(batch), rows), path.name)
                 numbers = pd.RangeIndex(rows.start + 1, done + 1)
@@ -78,12 +82,7 @@ def _index_first(piece: pa.Table, rows: range) -> pa.Table:
 
 def read_statistical(path: Path, encoding: str) -> Grid:
     """Values, not their labels, with each user-missing code as itself."""
-    try:
-        import pyreadstat
-    except ImportError:
-        raise DataError(
-            f"Reading {path.name} needs the extra for SPSS, Stata and SAS files: pip install 'cogdiag[stats]'"
-        ) from None
+    pyreadstat = require_extra("stats", f"Reading {path.name}")
     kind = STATISTICAL[path.suffix.lower()]
     options: dict[str, Any] = {} if kind == "xport" else {"user_missing": True}
     try:

@@ -1,33 +1,29 @@
 """A row per answer: examinee, item and score."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from cogdiag.data.cells import Column, Marks, Rows, arrow_text, spell, tidy
+from cogdiag.data.cells import Column, Marks, Rows, spell
 from cogdiag.data.grid import Grid
-from cogdiag.data.layout import NO_ROW, Arranged, Layout, as_ids, label_of, refuse_empty_ids
+from cogdiag.data.key import Key
+from cogdiag.data.layout import IF_ABSENT, NO_ROW, Arranged, Layout, label_of, refuse_empty_ids
 from cogdiag.data.names import (
     CHOICE_HEADINGS,
-    ID_HEADINGS,
     ITEM_HEADINGS,
     SCORE_HEADINGS,
     place_of_heading,
     places_of,
 )
-from cogdiag.data.parallel import each
 from cogdiag.data.problems import Problem, Problems
 from cogdiag.data.qmatrix import QMatrix
-from cogdiag.errors import DataError, listing, suggestion
+from cogdiag.data.shapes.batches import Batch, Codes, factorize, gather
+from cogdiag.errors import listing, suggestion
 from cogdiag.resources import require_memory
 
-_Codes = NDArray[np.int32]
 _ROWS_AT_ONCE = 1 << 18
 
 
@@ -40,17 +36,21 @@ def is_long(grid: Grid, q: QMatrix) -> bool:
     )
 
 
-def arrange(grid: Grid, q: QMatrix, layout: Layout, raw: bool, problems: Problems, threads: int) -> Arranged:
-    if grid.indexed and any(grid.cells.index.names):
-        grid = replace(grid, cells=grid.cells.reset_index(allow_duplicates=True))
-    grid = grid.without_totals()
-    id_place, item_place, score_place = places = _places(grid, layout, raw)
-    readers: list[Callable[[], Any]] = [
-        lambda: _factorize(as_ids(grid.columns[id_place])),
-        lambda: _factorize(grid.columns[item_place]),
-        lambda: Marks.of(grid.columns[score_place]),
-    ]
-    (who, ids), (what, names), scores = each(lambda read: read(), readers, len(grid), threads)
+def arrange(
+    grids: Iterator[Grid], q: QMatrix, layout: Layout, key: Key | None, problems: Problems, threads: int
+) -> Iterator[Arranged]:
+    """The pieces of one table, as chunks of whole examinees."""
+    batches, names = gather(grids, layout, key, threads)
+    notes = None
+    for batch in batches:
+        if notes is None:
+            notes = _compare_items(names, q, layout, batch.grid.source, problems)
+        yield _arrange(batch, replace(batch.grid, notes=batch.grid.notes + notes), q, problems)
+
+
+def _arrange(batch: Batch, grid: Grid, q: QMatrix, problems: Problems) -> Arranged:
+    id_place, item_place, score_place = places = batch.places
+    (who, ids), (what, names), scores = batch.who, batch.what, batch.scores
     refuse_empty_ids(grid, np.flatnonzero(who < 0), grid.label(id_place), problems)
     heading = grid.label(item_place)
     problems.add_rows(
@@ -60,7 +60,7 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, raw: bool, problems: Problem
         lambda nth: "A row has no item",
         "Name it, or delete the row.",
     )
-    grid, item_of_name = _match_items(grid, q, [spell(name) for name in names.tolist()], problems)
+    item_of_name = _items_named([*map(spell, names.tolist()), ""], q)
 
     # A spare last row and column take in what is not wanted, so that nothing has to be filtered.
     n_items, width = len(q.items), len(ids) + 1
@@ -70,7 +70,9 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, raw: bool, problems: Problem
     starts = item_of_name * width
     for first in range(0, len(grid), _ROWS_AT_ONCE):
         part = slice(first, first + _ROWS_AT_ONCE)
-        table.reshape(-1)[starts.take(what[part]) + who[part] % width] = scores.codes[part]
+        table.reshape(-1)[starts.take(what[part]) + np.where(who[part] < 0, len(ids), who[part])] = (
+            scores.codes[part]
+        )
     cells = table[:-1, :-1]
     unwanted = np.count_nonzero((item_of_name == n_items).take(what)) if n_items in item_of_name[:-1] else 0
     if np.count_nonzero(cells != len(scores.values)) < len(grid) - unwanted:
@@ -84,7 +86,7 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, raw: bool, problems: Problem
 
     def details(place: int) -> Column:
         firsts = rows(None, np.arange(len(ids)))
-        codes, _ = _factorize(grid.columns[place])
+        codes, _ = factorize(grid.columns[place])
         changed = np.flatnonzero((codes != codes[firsts][who]) & (who >= 0))
         problems.add_rows(
             grid,
@@ -104,77 +106,35 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, raw: bool, problems: Problem
     )
 
 
-def _places(grid: Grid, layout: Layout, raw: bool) -> tuple[int, int, int]:
-    item: int | None
-    score: int | None
-    if isinstance(layout.long, bool):
-        item = place_of_heading(ITEM_HEADINGS, grid.names)
-        score = place_of_heading(
-            CHOICE_HEADINGS + SCORE_HEADINGS if raw else SCORE_HEADINGS + CHOICE_HEADINGS, grid.names
-        )
-    else:
-        item, score = map(grid.place, layout.long)
-    who = layout.id_place(
-        replace(grid, indexed=False), {place for place in (item, score) if place is not None}
-    )
-    if who is not None and item is not None and score is not None:
-        return who, item, score
-    raise DataError(
-        f"Long data need columns {ID_HEADINGS[0]!r}, 'item' and 'score', and {grid.source} has "
-        f"{listing(grid.names)}. "
-        "Name them, as in id='pupil', long=('task', 'mark') (--id pupil --long task mark)."
-    )
-
-
-def _factorize(column: Column) -> tuple[_Codes, "pd.Index[Any]"]:
-    """A code for each row, -1 if it is empty, and the labels in order of appearance, without stray spaces."""
-    if (text := arrow_text(column)) is not None and len(text):
-        encoded = pc.dictionary_encode(text, null_encoding="encode")
-        codes = pa.chunked_array([chunk.indices for chunk in encoded.chunks]).to_numpy()
-        distinct = pd.Series(pd.arrays.ArrowExtensionArray(encoded.chunks[-1].dictionary))
-    else:
-        codes, labels = pd.factorize(column, use_na_sentinel=False)
-        distinct = pd.Series(labels)
-    tidied = tidy(distinct)
-    if not tidied.hasnans and tidied.equals(distinct.astype(tidied.dtype)):
-        return codes, pd.Index(tidied)
-    merged, labels = pd.factorize(tidied)
-    return merged.astype(np.int32)[codes], pd.Index(labels)
-
-
-def _match_items(grid: Grid, q: QMatrix, names: list[str], problems: Problems) -> tuple[Grid, Rows]:
-    """For each name, and last for none, its item's place in the Q-matrix; one past the end if it has none."""
-    item_of_name = np.array(
-        [*(found[0] if found else len(q.items) for found in _items_named(names, q)), len(q.items)]
-    )
-    spare = [name for name, item in zip(names, item_of_name, strict=False) if item == len(q.items)]
+def _compare_items(
+    names: list[str], q: QMatrix, layout: Layout, source: str, problems: Problems
+) -> tuple[str, ...]:
+    """Notes on the items that the data have and the Q-matrix has not, and the other way round."""
+    item_of_name = _items_named(names, q)
+    spare = [name for name, item in zip(names, item_of_name, strict=True) if item == len(q.items)]
     absent = [q.items[item] for item in np.setdiff1d(np.arange(len(q.items)), item_of_name)]
     # A few examinees need not have met every item, so that is a fault only beside a name that is unknown.
-    for item in absent if spare else ():
-        fault = (
-            f"There is no row for item {item!r} in {grid.source}, which has unknown items: {listing(spare)}"
-        )
-        advice = (
-            suggestion(item, spare[:1000]).strip()
-            or "Correct the name, or add a row for it with an empty score."
-        )
-        problems.add(Problem(grid.source, None, None, fault, advice))
-    if spare:
-        grid = grid.noting(f"Items not in the Q-matrix were left unused: {listing(spare)}.")
-    if absent:
-        grid = grid.noting(f"There are no rows for these items of the Q-matrix: {listing(absent)}.")
-    return grid, item_of_name
+    for item in absent if spare and not layout.allow_absent else ():
+        fault = f"There is no row for item {item!r} in {source}, which has unknown items: {listing(spare)}"
+        advice = f"{suggestion(item, spare[:1000]) or 'Correct the name.'} {IF_ABSENT}".strip()
+        problems.add(Problem(source, None, None, fault, advice))
+    lists = {
+        "Items not in the Q-matrix were left unused": spare,
+        "There are no rows for these items of the Q-matrix": absent,
+    }
+    return tuple(f"{lead}: {listing(items)}." for lead, items in lists.items() if items)
 
 
-def _items_named(names: list[str], q: QMatrix) -> list[list[int]]:
+def _items_named(names: list[str], q: QMatrix) -> Rows:
+    """Each name's place in the Q-matrix; one past the end if it has none."""
     exact = {item: [place] for place, item in enumerate(q.items)}
     others = [name for name in names if name not in exact]
-    folded = dict(zip(others, places_of(others, q.items), strict=True))
-    return [exact.get(name) or folded[name] for name in names]
+    found = exact | dict(zip(others, places_of(others, q.items), strict=True))
+    return np.array([found[name][0] if found[name] else len(q.items) for name in names], np.intp)
 
 
 def _refuse_repeats(
-    grid: Grid, who: _Codes, item: Rows, ids: "pd.Index[Any]", q: QMatrix, heading: str, problems: Problems
+    grid: Grid, who: Codes, item: Rows, ids: "pd.Index[Any]", q: QMatrix, heading: str, problems: Problems
 ) -> None:
     wanted = (item < len(q.items)) & (who >= 0)
     cells = np.where(wanted, item * len(ids) + who, -1)

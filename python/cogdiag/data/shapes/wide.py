@@ -4,7 +4,7 @@ import numpy as np
 
 from cogdiag.data.cells import Marks, spell
 from cogdiag.data.grid import Grid
-from cogdiag.data.layout import NO_ROW, Arranged, Layout, one_row_each
+from cogdiag.data.layout import IF_ABSENT, NO_ROW, Arranged, Layout, one_row_each
 from cogdiag.data.names import ID_HEADINGS, option, place_of_heading, places_of
 from cogdiag.data.problems import Problem, Problems
 from cogdiag.data.qmatrix import QMatrix
@@ -22,13 +22,26 @@ def arrange(grid: Grid, q: QMatrix, layout: Layout, problems: Problems) -> Arran
             found = places_of(items, grid.names)
         if not grid.indexed:
             grid = grid.noting("Items were matched to the Q-matrix by position, for want of names.")
-    _refuse_absent_and_repeated(grid, q, items, found, problems)
-    places = [places[0] if places else None for places in found]
+    lacking = [item for item, places in zip(items, found, strict=True) if not places]
+    if len(lacking) == len(items):
+        raise DataError(
+            f"There is no column for item {listing(map(repr, items), 3)} of the Q-matrix in {grid.source}, "
+            f"whose columns are {listing(grid.names)}.{_why_none_match(grid, q)}"
+        )
+    if lacking and layout.allow_absent:
+        grid = grid.noting(f"There are no columns in {grid.source} for these items: {listing(lacking)}.")
+    elif lacking:
+        _refuse_absent(grid, lacking, set(grid.names) - set(items), problems)
+    for item, places in zip(items, found, strict=True):
+        if len(places) > 1:
+            fault = f"There are {len(places)} columns named {item!r} in {grid.source}"
+            problems.add(Problem(grid.source, None, item, fault, "Keep one."))
+    columns_at = [places[0] if places else None for places in found]
     id_place = layout.id_place(grid, {place for places in found for place in places})
     grid, ids = one_row_each(grid, id_place, problems)
     absent = Marks(np.zeros(len(grid), np.uint8), [NO_ROW])
-    columns = [absent if place is None else grid.columns[place] for place in places]
-    return Arranged(grid, ids, items, columns, [id_place, *places], grid.columns.__getitem__)
+    columns = [absent if place is None else grid.columns[place] for place in columns_at]
+    return Arranged(grid, ids, items, columns, [id_place, *columns_at], grid.columns.__getitem__)
 
 
 def _by_position(grid: Grid, q: QMatrix, layout: Layout) -> list[int]:
@@ -54,27 +67,12 @@ def _by_position(grid: Grid, q: QMatrix, layout: Layout) -> list[int]:
     return places
 
 
-def _refuse_absent_and_repeated(
-    grid: Grid, q: QMatrix, items: tuple[str, ...], found: list[list[int]], problems: Problems
-) -> None:
-    if not any(found):
-        raise DataError(
-            f"There is no column for item {listing(map(repr, items), 3)} of the Q-matrix in {grid.source}, "
-            f"whose columns are {listing(grid.names)}.{_why_none_match(grid, q)}"
-        )
-    absent = [item for item, places in zip(items, found, strict=True) if not places]
-    spare = set(grid.names) - set(items) if absent else ()
+def _refuse_absent(grid: Grid, absent: list[str], spare: set[str], problems: Problems) -> None:
     for nth, item in enumerate(absent):
         others = f" or for {listing(map(repr, absent[1:]))}" if absent[1:] and not problems.gather else ""
         fault = f"There is no column for item {item!r}{others} of the Q-matrix in {grid.source}"
-        nearest = suggestion(item, spare).strip() if nth < _MOST_SUGGESTIONS else ""
-        problems.add(
-            Problem(grid.source, None, item, fault, nearest or "Add it, or take it out of the Q-matrix.")
-        )
-    for item, places in zip(items, found, strict=True):
-        if len(places) > 1:
-            fault = f"There are {len(places)} columns named {item!r} in {grid.source}"
-            problems.add(Problem(grid.source, None, item, fault, "Keep one."))
+        nearest = suggestion(item, spare) if nth < _MOST_SUGGESTIONS else ""
+        problems.add(Problem(grid.source, None, item, fault, f"{nearest or 'Add it.'} {IF_ABSENT}".strip()))
 
 
 def _why_none_match(grid: Grid, q: QMatrix) -> str:
