@@ -145,7 +145,7 @@ def calls(forms, q):
         "validate_q, wald": lambda: cd.validate_q(fresh(), method="wald"),
         "dif": lambda: cd.dif(fresh("groups")),
         "dif, lr": lambda: cd.dif(fresh("groups"), method="lr"),
-        "drift": lambda: cd.drift(fresh("anchors")),
+        "drift": lambda: cd.drift(fresh("anchors"), len(x)),
         "check_q": partial(cd.check_q, q),
         "combine_coders": partial(cd.combine_coders, [q] * 5),
         "merge_skills": partial(cd.merge_skills, q, {"S": ["S0", "S1"]}),

@@ -81,7 +81,7 @@ def reduced_truth(truth, n, seed):
         "Wald rejects": wald[name],
     }
     for rule in RULES:
-        chosen = comparison.recommend(rule)[0]
+        chosen = comparison.recommend(rule).recommended
         figures[f"{rule} finds the family"] = FAMILY.get(chosen, chosen) == FAMILY.get(name, name)
     if name == "acdm":
         figures |= {

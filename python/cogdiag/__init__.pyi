@@ -18,6 +18,7 @@ from .errors import ConvergenceWarning as ConvergenceWarning
 from .errors import DataError as DataError
 from .errors import Unavailable as Unavailable
 from .evaluation.reliability import Reliability as Reliability
+from .examples import Example as Example
 from .examples import example as example
 from .feedback.agreement import LevelAgreement as LevelAgreement
 from .feedback.agreement import level_agreement as level_agreement
@@ -52,10 +53,10 @@ from .selection.coders import merge_skills as merge_skills
 from .selection.comparison import Comparison as Comparison
 from .selection.comparison import compare as compare
 from .selection.comparison import compare_q as compare_q
+from .selection.dif import dif as dif
+from .selection.drift import drift as drift
 from .selection.identifiability import QCheck as QCheck
 from .selection.identifiability import check_q as check_q
-from .selection.invariance import dif as dif
-from .selection.invariance import drift as drift
 from .selection.item_choice import ItemChoice as ItemChoice
 from .selection.item_choice import select_items as select_items
 from .selection.nesting import LikelihoodRatio as LikelihoodRatio
@@ -68,6 +69,8 @@ from .standards.classification.methods import livingston_lewis as livingston_lew
 from .standards.classification.result import Classification as Classification
 from .standards.panel.cuts import Panel as Panel
 from .standards.panel.cuts import angoff as angoff
+from .standards.panel.feedback import RoundFeedback as RoundFeedback
+from .standards.panel.screening import Screening as Screening
 from .standards.placements import Bookmark as Bookmark
 from .standards.placements import bookmark as bookmark
 from .standards.profiles import ProfileCuts as ProfileCuts

@@ -16,9 +16,12 @@ _ROWS = "1001 1000 0001 0010 1001 1010 0010 1001 0010 1001 0010 1100 0001 1001 1
 
 @dataclass(frozen=True, eq=False)
 class Example:
+    """What `example` returns."""
+
     responses: pd.DataFrame
     """Simulated, with ids such as "sim0001"."""
     q: pd.DataFrame
+    """Table 3 of Li, Hunter & Lei (2016)."""
     model: Model
     """The additive model, with made-up parameters, that the responses were drawn from."""
     skills: pd.DataFrame

@@ -108,7 +108,7 @@ def test_anchors_stay_fixed_and_drift_is_found():
     fit = cd.fit(x, TRUTH.q, anchors=old_form(8))
     assert fit.model.item_probabilities[list(TRUTH.items[:8])].equals(old_form(8).item_probabilities)
     assert fit.n_parameters == (2 ** Q[8:].sum(axis=1)).sum() + 7
-    table = cd.drift(fit)
+    table = cd.drift(fit, np.inf)
     assert table.query("drifted").index.tolist() == ["Item4"]
     assert table["shift"]["Item4"] > 0.05
 
@@ -288,7 +288,7 @@ def test_options_combine_in_pairs(names, tmp_path):
     if "groups" in options:
         assert cd.dif(fit).p_holm.min() > 0.001
     if "anchors" in options:
-        assert cd.drift(fit).p.notna().all()
+        assert cd.drift(fit, np.inf).p.notna().all()
     options.pop("model", None)
     assert cd.compare(x, TRUTH.q, ["gdina", "dina"], starts=2, **options).table.lr_p["dina"] < 0.001
 

@@ -131,7 +131,7 @@ def test_anchors_hold_every_step(gapped, fit):
     linked = cd.fit(gapped.scores, gapped.q, anchors=old)
     assert linked.model.item_probabilities[list(old.items)].equals(old.item_probabilities)
     assert linked.n_item_parameters == 12
-    assert cd.drift(linked).p_holm.min() > 0.05
+    assert cd.drift(linked, np.inf).p_holm.min() > 0.05
     with pytest.raises(cd.DataError, match="anchor 'I8' has a top score of 3, but here of 2"):
         cd.fit(gapped.scores.clip(upper=2), fit.model.q.drop(("I8", 3)), anchors=fit.model)
 

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,9 +22,8 @@ def test_every_rule_finds_the_generating_model(model):
     comparison = cd.compare(simulated(model), Q)
     assert comparison.recommended == model
     for rule in ("aic", "lr", "close"):
-        choice, reason = comparison.recommend(rule)
-        assert choice == model
-        assert reason.startswith(model)
+        assert comparison.recommend(rule).recommended == model
+        assert comparison.recommend(rule).reason.startswith(model)
     assert comparison.table.index.tolist() == ["gdina", "dina", "dino", "acdm", "rrum"]
     assert comparison.table.note.str.contains("conservative").tolist() == [False, True, True, False, False]
     assert (comparison.kappa.gdina == 1).all()
@@ -31,8 +32,8 @@ def test_every_rule_finds_the_generating_model(model):
 
 def test_the_two_papers_rules_can_differ():
     comparison = cd.compare(simulated("llm", 60_000), Q)
-    assert comparison.recommend("lr")[0] == "gdina"
-    assert comparison.recommend("close")[0] == "acdm"
+    assert comparison.recommend("lr").recommended == "gdina"
+    assert comparison.recommend("close").recommended == "acdm"
 
 
 def test_a_near_tie_is_named():
@@ -94,7 +95,7 @@ def test_the_command(example, tmp_path, capsys):
     example.responses.assign(w=2).to_csv(files[0])
     example.q.to_csv(files[1])
     assert main(["compare", *files[:2], "--weights", "w", "--out", files[2], "--table", files[3]]) == 0
-    assert "acdm has the lowest BIC" in capsys.readouterr().out
+    assert "acdm has the lowest effective BIC" in capsys.readouterr().out
     assert cd.load(files[2]).specification.name == "acdm"
     assert pd.read_csv(files[3], index_col=0).deviance.tolist() == pytest.approx(
         cd.compare(example.responses, example.q).table.deviance.tolist()
@@ -110,3 +111,24 @@ def test_wald_tests_give_way_when_they_contradict_the_likelihood(example):
     fits = [cd.fit(cd.simulate(truth, 1000, seed=seed), example.q, starts=2) for seed in range(8)]
     table = pd.concat([cd.select_items(fit, models=["dino"]).table for fit in fits])
     assert (table.p < 0.05).mean() < 0.15 < 0.3 < (stats.chi2.sf(table.wald, table.df) < 0.05).mean()
+
+
+def test_unequal_weights_do_not_push_the_choice_to_a_larger_model():
+    weights = np.random.default_rng(0).lognormal(sigma=1.2, size=6000)
+    comparison = cd.compare(simulated("dina", 6000), Q, ["gdina", "dina"], weights=weights, recommend="aic")
+    assert comparison.table.aic.idxmin() == "gdina"
+    assert comparison.recommended == "dina"
+    assert "effective AIC" in comparison.reason
+
+
+def test_equal_weights_leave_the_criteria_as_they_are():
+    table = cd.compare(simulated("dina"), Q, ["gdina", "dina"], weights=np.full(2000, 7)).table
+    np.testing.assert_allclose(table[["effective_aic", "effective_bic"]], table[["aic", "bic"]])
+
+
+def test_the_summary_names_what_needs_attention_in_the_data(example):
+    responses = example.responses.assign(I3=1 - example.responses.I3, weight=1)
+    text = cd.compare(responses, example.q, ["gdina", "dina"]).summary()
+    assert re.search("Item I3: .*miskeyed", text)
+    assert "unused: weight" in text
+    assert re.search(r"dina +\d+\.\d{3} +32 +<0.001", text)

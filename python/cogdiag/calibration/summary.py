@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from cogdiag.display import page, section
+from cogdiag.display import p_value, page, section
 from cogdiag.errors import listing
 from cogdiag.evaluation.estimates import end_points
 from cogdiag.evaluation.evidence import Evidence
@@ -55,14 +55,15 @@ def design(evidence: Evidence) -> Iterator[str]:
 
 def fit(figures: "pd.Series[float]") -> str:
     reasons = figures.attrs["reasons"]
+    p = f"= {p_value(figures['m2_p'])}".replace("= <", "< ")
     test = (
-        "M2 {m2:.1f} on {m2_df:.0f} df, p = {m2_p:.3f}; "
+        "M2 {m2:.1f} on {m2_df:.0f} df, p {p}; "
         "RMSEA2 {rmsea2:.3f} (90% interval {rmsea2_lower:.3f} to {rmsea2_upper:.3f})"
     )
     pairs = "SRMSR {srmsr:.3f}, MADcor {madcor:.3f}, MADres {madres:.3f}, MX2 {mx2:.2f}, MADQ3 {madq3:.3f}"
     return section(
         "Absolute fit",
-        [reasons.get(name) or line.format_map(figures) for name, line in (("m2", test), ("srmsr", pairs))],
+        [reasons.get(name) or line.format(p=p, **figures) for name, line in (("m2", test), ("srmsr", pairs))],
     )
 
 
@@ -70,7 +71,9 @@ def skills(model: Model, reliability: Reliability) -> str:
     table = model.prevalence.to_frame().join(reliability.skills[["accuracy", "consistency"]])
     for group in model.specification.groups[:6]:
         table[f"in {group}"] = model.for_group(group).prevalence
-    heading = f"Skills (the whole profile is right for {reliability.test_accuracy:.0%} of examinees)"
+    heading = (
+        f"Skills in the model (the whole profile is right for {reliability.test_accuracy:.0%} of examinees)"
+    )
     return page(section(heading, table), section("Note", filter(None, [reliability.note])))
 
 
@@ -87,13 +90,15 @@ def attention(flags: pd.DataFrame) -> str:
 
 def items(model: Model) -> str:
     specification, (none, every) = model.specification, end_points(model)
+    needs = [", ".join(specification.q.skills_of(j)) for j in range(len(model.items))]
+    width = max(map(len, needs))
     table = pd.DataFrame(
         {
             "model": model.item_models,
             "no skill": none,
             "all skills": every,
             "difference": every - none,
-            "skills": [", ".join(specification.q.skills_of(j)) for j in range(len(model.items))],
+            "skills".ljust(width): [own.ljust(width) for own in needs],
         }
     )
     return section(
@@ -105,5 +110,6 @@ def items(model: Model) -> str:
 
 def profiles(model: Model) -> str:
     return section(
-        f"Commonest profiles ({listing(model.skills, 20)})", model.profile_proportions.nlargest(8).to_frame()
+        f"Commonest profiles in the model ({listing(model.skills, 20)})",
+        model.profile_proportions.nlargest(8).to_frame(),
     )

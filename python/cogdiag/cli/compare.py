@@ -76,3 +76,5 @@ def compare(
     if out:
         comparison.fits[comparison.recommended].model.save(out)
     print(comparison.summary())
+    if out:
+        print(f"\nThe {comparison.recommended} model is in {out}.")

@@ -1,7 +1,7 @@
 """Item models. Each is a design matrix over the patterns of the item's skills, and a link."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -46,6 +46,11 @@ class ItemModel:
                 if meaning == wanted:
                     return name
         return self.family
+
+    @property
+    def unshared(self) -> "ItemModel":
+        """The same model with parameters of the item's own."""
+        return replace(self, family="additive") if self.family == "by_skill" else self
 
     @cached_property
     def design(self) -> Floats:

@@ -1,5 +1,6 @@
 """How far two models agree about the examinees."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ def profile_distance(first: Any, second: Any) -> float:
     return float(np.linalg.norm(pd.Series(first).sub(pd.Series(second), fill_value=0)))
 
 
-def decisions(fit: Fit) -> NDArray[np.uint8]:
+def _decisions(fit: Fit) -> NDArray[np.uint8]:
     """Examinees by skills: 1 where the skill is mastered under EAP."""
     skills, evidence = fit.model.skills, fit.evidence
     mastered = fit.model.scorer.score(
@@ -36,3 +37,13 @@ def kappa(first: NDArray[np.uint8], second: NDArray[np.uint8], weights: Floats |
     )
     chance = one * other + (1 - one) * (1 - other)
     return ratio(same - chance, 1 - chance)
+
+
+def kappa_table(fits: Mapping[str, Fit], reference: str) -> pd.DataFrame:
+    """Skills by fits to the same examinees: the kappa of each one's decisions against the reference's."""
+    examinees, standard = fits[reference].evidence.examinees, _decisions(fits[reference])
+    weights = None if examinees.weights is None else examinees.weights[examinees.counted]
+    return pd.DataFrame(
+        {label: kappa(_decisions(own), standard, weights) for label, own in fits.items()},
+        index=pd.Index(fits[reference].model.skills, name="skill"),
+    )

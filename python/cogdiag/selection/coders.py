@@ -20,6 +20,7 @@ class CodedQ:
     """What `combine_coders` returns."""
 
     q: pd.DataFrame
+    """The cells that enough coders marked."""
     support: pd.DataFrame
     """Items by skills: the share of coders who marked the cell."""
     kappa: float
@@ -31,15 +32,11 @@ class CodedQ:
 
     def __repr__(self) -> str:
         empty = self.q.index[self.q.sum(axis=1) == 0]
-        return str(
-            page(
-                section(
-                    "Needs attention",
-                    [f"No skill reached agreement for item {listing(empty)}."] if len(empty) else [],
-                ),
-                section(f"Skills (Fleiss' kappa over all cells {self.kappa:.3f})", self.skills),
-                section("Disputed cells", self.disputed.set_index(["item", "skill"])),
-            )
+        attention = [f"No skill reached agreement for item {listing(empty)}."] if len(empty) else []
+        return page(
+            section("Needs attention", attention),
+            section(f"Skills (Fleiss' kappa over all cells {self.kappa:.3f})", self.skills),
+            section("Disputed cells", self.disputed.set_index(["item", "skill"])),
         )
 
 

@@ -1,7 +1,8 @@
 """Several models, or several Q-matrices, side by side."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,23 +10,28 @@ import pandas as pd
 
 from cogdiag.calibration.fitting import fit, read_inputs
 from cogdiag.calibration.result import Fit
+from cogdiag.data.description import describe
 from cogdiag.data.qmatrix import read_qmatrix
 from cogdiag.display import Text, page, section
-from cogdiag.errors import DataError, Unavailable, require_choice
+from cogdiag.errors import DataError, Unavailable, listing, require_choice
 from cogdiag.model.items import canonical_name
-from cogdiag.selection.agreement import decisions, kappa, profile_distance
+from cogdiag.selection.agreement import kappa_table, profile_distance
 from cogdiag.selection.nesting import is_nested, lr_test, no_worse_than
 from cogdiag.selection.recommendation import RULES
 
 MODELS = ("gdina", "dina", "dino", "acdm", "rrum")
 _LR_COLUMNS = {"statistic": "lr", "df": "lr_df", "p": "lr_p", "bootstrap_p": "lr_bootstrap_p"}
+_RELATIVE = ["n_parameters", "deviance", "aic", "bic", "effective_aic", "effective_bic"]
+_ABSOLUTE = ["m2", "m2_df", "m2_p", "rmsea2", "srmsr", "madcor", "madres", "mx2", "madq3"]
+_AGAINST = [*_LR_COLUMNS.values(), "root_sum_squares", "least_kappa"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison:
-    """What `compare` returns. `reference` is the model with the most parameters, mostly G-DINA."""
+    """What `compare` returns."""
 
     fits: Mapping[str, Fit]
+    """By model."""
     table: pd.DataFrame
     """By model: relative and absolute fit, the test against the reference, and agreement with it."""
     kappa: pd.DataFrame
@@ -33,46 +39,65 @@ class Comparison:
     profiles: pd.DataFrame
     """Profiles by models: the proportions."""
     reference: str
+    """The model with the most parameters, mostly G-DINA."""
     recommended: str
+    """A key of `fits`."""
     reason: str
+    """Why, in one sentence."""
 
-    def recommend(self, rule: str) -> tuple[str, str]:
-        """The choice and its reason under another rule: "bic", "aic", "lr" or "close"."""
+    def recommend(self, rule: str) -> "Comparison":
+        """The same comparison under another rule, with no refit: "bic", "aic", "lr" or "close"."""
         require_choice("recommend", rule, RULES)
-        return RULES[rule](self.table, self.reference)
+        recommended, reason = RULES[rule](self.table, self.reference)
+        return replace(self, recommended=recommended, reason=reason)
 
     def summary(self) -> Text:
-        table = self.table.dropna(axis=1, how="all")
-        tests = table.drop(self.reference).filter([*_LR_COLUMNS.values(), "root_sum_squares", "least_kappa"])
+        """The recommended fit and the tables, as text."""
+        table, chosen = self.table.dropna(axis=1, how="all"), self.fits[self.recommended]
+        notes = table["note"][table["note"] != ""]
         return page(
             section("Recommended", [self.reason]),
-            section("Relative fit", table[["n_parameters", "deviance", "aic", "bic"]]),
-            section(
-                "Absolute fit",
-                table.filter(["m2", "m2_df", "m2_p", "rmsea2", "srmsr", "madcor", "madres", "mx2", "madq3"]),
-            ),
-            section(f"Against {self.reference}", tests),
-            section("Notes", [f"{name}: {note}" for name, note in table["note"].items() if note]),
+            repr(chosen),
+            section("Data", describe(chosen.responses)),
+            section("Relative fit", table.filter(_RELATIVE)),
+            section("Absolute fit", table.filter(_ABSOLUTE)),
+            section(f"Against {self.reference}", table.drop(self.reference).filter(_AGAINST)),
+            section("Notes", [f"{listing(own.index)}: {note}" for note, own in notes.groupby(notes)]),
             section(f"Kappa against {self.reference}", self.kappa.drop(columns=self.reference)),
-            section("Commonest profiles", self.profiles.nlargest(16, self.reference)),
+            section(
+                f"Commonest profiles ({listing(self.kappa.index, 20)})",
+                self.profiles.nlargest(16, self.reference),
+            ),
         )
 
     def __repr__(self) -> str:
-        return str(self.summary())
+        return self.summary()
+
+
+def _effective_criteria(result: Fit) -> dict[str, float]:
+    """AIC and BIC with the weights scaled to sum to Kish's effective sample size."""
+    share, size = result.evidence.effective_share, result.n_parameters
+    return {
+        "effective_aic": share * result.deviance + 2 * size,
+        "effective_bic": share * result.deviance + size * math.log(share * result.n_examinees),
+    }
 
 
 def _row(result: Fit) -> dict[str, Any]:
-    absolute = result.absolute_fit()
-    notes = [
-        *dict.fromkeys(absolute.attrs["reasons"].values()),
-        *([] if result.convergence.ok else [str(result.convergence)]),
-    ]
-    counts = {"n_parameters": result.n_parameters, "n_item_parameters": result.n_item_parameters}
-    return (
-        {str(name): value for name, value in (*result.relative_fit().items(), *absolute.items())}
-        | counts
-        | {"note": " ".join(notes)}
-    )
+    absolute, search = result.absolute_fit(), result.convergence
+    notes = list(dict.fromkeys(absolute.attrs["reasons"].values()))
+    if not search.ok:
+        notes.append(str(search))
+    elif search.starts_agreed == 1 < search.starts:
+        notes.append(f"Only 1 of {search.starts} starts reached this optimum; more may find a better one.")
+    return {
+        **{str(name): value for name, value in result.relative_fit().items()},
+        "n_parameters": result.n_parameters,
+        "n_item_parameters": result.n_item_parameters,
+        **(_effective_criteria(result) if result.evidence.is_weighted else {}),
+        **{str(name): value for name, value in absolute.items()},
+        "note": " ".join(notes),
+    }
 
 
 def _table(rows: Mapping[str, dict[str, Any]], name: str) -> pd.DataFrame:
@@ -90,9 +115,28 @@ def _test(result: Fit, reference: Fit, bootstrap: int, seed: int) -> tuple[dict[
         test = lr_test(result, reference, bootstrap=bootstrap, seed=seed)
     except Unavailable as reason:
         return missing, f"No likelihood-ratio test: {reason}"
-    return {
-        column: getattr(test, name) for name, column in _LR_COLUMNS.items()
-    }, test.note and f"lr_p is {test.note}."
+    columns = {column: getattr(test, name) for name, column in _LR_COLUMNS.items()}
+    return columns, test.note and f"lr_p is {test.note}."
+
+
+def _side_by_side(fits: Mapping[str, Fit], rule: str, bootstrap: int, seed: int) -> Comparison:
+    reference = max(fits, key=lambda label: fits[label].n_parameters)
+    largest, kappas = fits[reference], kappa_table(fits, reference)
+    profiles = pd.DataFrame(
+        {label: own.model.proportions for label, own in fits.items()}, index=largest.model.profile_index
+    )
+    rows = {}
+    for label, result in fits.items():
+        row, (test, note) = _row(result), _test(result, largest, bootstrap, seed)
+        rows[label] = {
+            **row,
+            **test,
+            "root_sum_squares": profile_distance(profiles[label], profiles[reference]),
+            "least_kappa": kappas[label].min(),
+            "note": f"{note} {row['note']}".strip(),
+        }
+    table = _table(rows, "model")
+    return Comparison(fits, table, kappas, profiles, reference, *RULES[rule](table, reference))
 
 
 def compare(
@@ -112,20 +156,17 @@ def compare(
     models
         Names, or a mapping from labels of your own to anything that `fit` takes as a model.
     recommend
-        "bic" or "aic" for the lowest of those. "close" for the simplest model whose fit and classifications
-        stay close to G-DINA's (Li et al.). "lr" to keep G-DINA unless a simpler model passes the
-        likelihood-ratio test (Min & He).
+        "bic" or "aic" for the lowest of those; with weights, at the effective sample size. "close" for the
+        simplest model whose fit and classifications stay close to G-DINA's (Li et al.). "lr" to keep G-DINA
+        unless a simpler model passes the likelihood-ratio test (Min & He).
     bootstrap
         Replications for parametric bootstrap p-values of the likelihood-ratio tests.
     options
         Any keyword of `fit`.
     """
     require_choice("recommend", recommend, RULES)
-    named = (
-        dict(models)
-        if isinstance(models, Mapping)
-        else {canonical_name(name): name for name in ([models] if isinstance(models, str) else models)}
-    )
+    models = [models] if isinstance(models, str) else models
+    named = dict(models) if isinstance(models, Mapping) else {canonical_name(name): name for name in models}
     if not named:
         raise DataError("models is empty. List at least one, such as 'gdina'.")
     missing, weights, groups = (options.pop(name, None) for name in ("missing", "weights", "groups"))
@@ -135,37 +176,11 @@ def compare(
     for label, model in named.items():
         report = progress and (lambda share: progress((len(fits) + share) / len(named)))
         fits[label] = fit(examinees, q, model, progress=report, **options)
-    by_size = sorted(fits, key=lambda label: fits[label].n_parameters)
-    for label in by_size:
-        nested = [
-            other
-            for other in fits.values()
-            if other.deviance < fits[label].deviance
-            and is_nested(other.model.specification, fits[label].model.specification)
-        ]
+    for label in sorted(fits, key=lambda label: fits[label].n_parameters):
+        outer = fits[label].model.specification
+        nested = [other for other in fits.values() if is_nested(other.model.specification, outer)]
         fits[label] = no_worse_than(fits[label], nested)
-
-    reference = max(fits, key=lambda label: fits[label].n_parameters)
-    weights = None if examinees.weights is None else examinees.weights[examinees.counted]
-    standard = decisions(fits[reference])
-    kappas = pd.DataFrame(
-        {label: kappa(decisions(own), standard, weights) for label, own in fits.items()},
-        index=pd.Index(q.skills, name="skill"),
-    )
-    profiles = pd.DataFrame(
-        {label: own.model.proportions for label, own in fits.items()},
-        index=fits[reference].model.profile_index,
-    )
-    rows = {}
-    for label, result in fits.items():
-        row, (test, note) = _row(result), _test(result, fits[reference], bootstrap, options.get("seed", 0))
-        agreement = {
-            "root_sum_squares": profile_distance(profiles[label], profiles[reference]),
-            "least_kappa": kappas[label].min(),
-        }
-        rows[label] = row | test | agreement | {"note": f"{note} {row['note']}".strip()}
-    table = _table(rows, "model")
-    return Comparison(fits, table, kappas, profiles, reference, *RULES[recommend](table, reference))
+    return _side_by_side(fits, recommend, bootstrap, options.get("seed", 0))
 
 
 def compare_q(

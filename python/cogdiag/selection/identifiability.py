@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cogdiag.calibration.options import specify
 from cogdiag.data.qmatrix import read_qmatrix
-from cogdiag.display import page, section
+from cogdiag.display import counted, page, section
 from cogdiag.errors import listing
 from cogdiag.model import patterns
+from cogdiag.model.skill_space import permitted_profiles
 from cogdiag.model.specification import Specification
 
 Marks = NDArray[np.bool_]
@@ -23,31 +23,25 @@ class QCheck:
     """What `check_q` returns."""
 
     verdict: str
+    """Whether the model is identified, in a sentence."""
     complete: bool
     """Whether every two permitted profiles differ on some item under this model."""
     conditions: "pd.Series[bool]"
+    """Each known condition, and whether it is met."""
     skills: pd.DataFrame
     """By skill: the items that need it, and those that need it alone."""
     n_distinguishable: int
+    """The number of profiles, with each set below counted once."""
     indistinguishable: list[list[str]]
     """Each set of profiles that no item tells apart."""
 
     def __repr__(self) -> str:
-        return str(
-            page(
-                section(
-                    "Identifiability",
-                    [
-                        self.verdict,
-                        *(f"{'yes' if met else 'no '}  {name}" for name, met in self.conditions.items()),
-                    ],
-                ),
-                section("Skills", self.skills),
-                section(
-                    f"Profiles that no item tells apart ({len(self.indistinguishable):,} sets)",
-                    [listing(own) for own in self.indistinguishable[:10]],
-                ),
-            )
+        conditions = [f"{'yes' if met else 'no '}  {name}" for name, met in self.conditions.items()]
+        alike = f"Profiles that no item tells apart ({counted(len(self.indistinguishable), 'set')})"
+        return page(
+            section("Identifiability", [self.verdict, *conditions]),
+            section("Skills", self.skills),
+            section(alike, map(listing, self.indistinguishable[:10])),
         )
 
 
@@ -72,23 +66,20 @@ def _spare_items(marks: Marks, each: int) -> Marks | None:
     return np.delete(marks, rows, axis=0) if wanted[rows, columns].sum() == wanted.shape[1] else None
 
 
-def _verdict(marks: Marks, alone: Marks, two_valued: bool) -> tuple[str, dict[str, bool]]:
+def _dina_verdict(marks: Marks, alone: Marks) -> tuple[str, dict[str, bool]]:
+    rest = np.delete(marks, alone.argmax(axis=0)[alone.any(axis=0)], axis=0)
+    distinct = np.unique(rest, axis=1).shape == rest.shape
+    conditions = {
+        "each skill has an item that needs it alone": bool(alone.any(axis=0).all()),
+        "each skill has three items": bool((marks.sum(axis=0) >= 3).all()),
+        "beyond those single-skill items, no two skills have the same items": distinct,
+    }
+    state = "identified" if all(conditions.values()) else "not identified"
+    return f"The model is {state}: these conditions are necessary and sufficient (Gu & Xu, 2019).", conditions
+
+
+def _general_verdict(marks: Marks, alone: Marks) -> tuple[str, dict[str, bool]]:
     three = bool((marks.sum(axis=0) >= 3).all())
-    if two_valued:
-        rest = np.delete(marks, alone.argmax(axis=0)[alone.any(axis=0)], axis=0)
-        conditions = {
-            "each skill has an item that needs it alone": bool(alone.any(axis=0).all()),
-            "each skill has three items": three,
-            "beyond those single-skill items, no two skills have the same items": np.unique(
-                rest, axis=1
-            ).shape[1]
-            == rest.shape[1],
-        }
-        state = "identified" if all(conditions.values()) else "not identified"
-        return (
-            f"The model is {state}: these conditions are necessary and sufficient (Gu & Xu, 2019).",
-            conditions,
-        )
     spare = _spare_items(marks, 2)
     covered = _spare_items(marks, 1) is not None
     generic = (spare is not None and bool(spare.any(axis=0).all())) or _spare_items(marks, 3) is not None
@@ -103,11 +94,9 @@ def _verdict(marks: Marks, alone: Marks, two_valued: bool) -> tuple[str, dict[st
         return "The model is identified (Xu, 2017).", conditions
     if generic:
         return "The model is identified for almost all parameter values (Gu & Xu, 2021).", conditions
-    return (
-        "The known conditions do not settle it."
-        if three and covered
-        else "G-DINA is not identified on this Q-matrix (Gu & Xu, 2021)."
-    ), conditions
+    if three and covered:
+        return "The known conditions do not settle it.", conditions
+    return "G-DINA is not identified on this Q-matrix (Gu & Xu, 2021).", conditions
 
 
 def check_q(
@@ -118,11 +107,13 @@ def check_q(
     profiles: Iterable[str] | None = None,
 ) -> QCheck:
     """Check a Q-matrix for completeness and against the known conditions for identifiability."""
-    specification = specify(read_qmatrix(q), model, hierarchy=hierarchy, profiles=profiles)
-    skills = specification.q.skills
-    marks = patterns.bits(specification.q.masks, len(skills)).astype(bool)
+    q = read_qmatrix(q)
+    skills = q.skills
+    specification = Specification.of(q, model, None, True, permitted_profiles(skills, hierarchy, profiles))
+    marks = patterns.bits(q.masks, len(skills)).astype(bool)
     alone = marks & (marks.sum(axis=1, keepdims=True) == 1)
-    verdict, conditions = _verdict(marks, alone, specification.name in ("dina", "dino"))
+    judge = _dina_verdict if specification.name in ("dina", "dino") else _general_verdict
+    verdict, conditions = judge(marks, alone)
     if specification.is_restricted:
         verdict = f"With all profiles permitted: {verdict} Fewer profiles ask less of the Q-matrix."
     codes = _classes(specification)

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
+from cogdiag.arrays import Floats
 from cogdiag.calibration.fitting import calibrate
 from cogdiag.calibration.result import Errors, Fit
-from cogdiag.display import page, section
+from cogdiag.display import section
 from cogdiag.errors import DataError, require_choice
 from cogdiag.evaluation.significance import chi2_p, holm, small_algebra, wald
-from cogdiag.model.items import canonical_name, named_model
+from cogdiag.model.cells import Reachable
+from cogdiag.model.items import ItemModel, canonical_name, named_model
 from cogdiag.model.links import LINKS
 from cogdiag.selection.nesting import chi_square_test
 
@@ -25,6 +28,7 @@ class ItemChoice(Mapping[str, str]):
     """A mapping from item to model, which `fit` takes as its model."""
 
     selected: "pd.Series[str]"
+    """The same mapping, as a Series."""
     table: pd.DataFrame
     """By item and model: wald, df, p and p_holm. Where Wald statistics contradict the likelihood, p is
     at least that of the likelihood-ratio test for all the items at once."""
@@ -39,41 +43,31 @@ class ItemChoice(Mapping[str, str]):
         return len(self.selected)
 
     def __repr__(self) -> str:
-        p = self.table["p"].unstack(sort=False)
-        return str(
-            page(
-                section(
-                    "Wald p-values against the saturated item, and the model selected",
-                    p.assign(selected=self.selected),
-                )
-            )
-            or "No item has a simpler model to test."
-        )
+        table = self.table["p"].unstack(sort=False).add_suffix("_p").assign(selected=self.selected)
+        title = "Wald tests against the saturated item, and the model selected"
+        return section(title, table) or "No item has a simpler model to test."
+
+
+@lru_cache(maxsize=1024)
+def _restrictions(model: ItemModel, reachable: Reachable) -> Floats:
+    """A row for each contrast of the linear predictors that the model holds at 0."""
+    basis, values, _ = np.linalg.svd(model.design[list(reachable)])
+    return np.asarray(basis.T[np.count_nonzero(values > 1e-9) :])
 
 
 def _tests(fit: Fit, models: list[str], se: Errors) -> Iterator[tuple[str, str, float, int]]:
     specification, errors = fit.model.specification, fit.covariance(se).success
-    for j, own in enumerate(specification.item_models):
-        if (
-            own.family != "saturated"
-            or own.n_skills == 1
-            or j in specification.anchored
-            or not fit.evidence.answered[j]
-        ):
+    for j, (item, own) in enumerate(zip(fit.model.items, specification.item_models, strict=True)):
+        if own.family != "saturated" or j in specification.anchored or not fit.evidence.answered[j]:
             continue
         places = specification.places(j)
         success = fit.model.success[places].clip(1e-12, 1 - 1e-12)
         for name in models:
             reduced = named_model(name, None, own.n_skills)
-            basis, values, _ = np.linalg.svd(reduced.design[list(specification.reachable[j])])
-            if len(restrictions := basis.T[np.count_nonzero(values > 1e-9) :]):
+            if len(restrictions := _restrictions(reduced, specification.reachable[j])):
                 link = LINKS[reduced.link]
                 spread = (restrictions / link.slope(success)) @ errors[places]
-                yield (
-                    specification.q.items[j],
-                    name,
-                    *wald(restrictions @ link.apply(success), spread @ spread.T),
-                )
+                yield item, name, *wald(restrictions @ link.apply(success), spread @ spread.T)
 
 
 def _overruled(fit: Fit, table: pd.DataFrame) -> Iterator[tuple[str, float]]:

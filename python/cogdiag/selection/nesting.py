@@ -51,12 +51,17 @@ def is_nested(inner: Specification, outer: Specification) -> bool:
     )
 
 
+def refit(fit: Fit, specification: Specification) -> Fit:
+    """A small change to a fit, from its estimates. It takes one thread, since many run side by side."""
+    search = replace(fit.search, starts=0, threads=1, progress=None)
+    return calibrate(specification, fit.evidence.examinees, search, [fit.model])
+
+
 def no_worse_than(fit: Fit, nested: list[Fit]) -> Fit:
     """The fit, or a better one that set out from those nested fits that beat it."""
-    comparable = [
-        other for other in nested if other.model.specification.q.needs == fit.model.specification.q.needs
-    ]
-    if not (better := [other.model for other in comparable if other.deviance < fit.deviance]):
+    needs = fit.model.specification.q.needs
+    better = [own.model for own in nested if own.deviance < fit.deviance]
+    if not (better := [model for model in better if model.specification.q.needs == needs]):
         return fit
     again = calibrate(fit.model.specification, fit.evidence.examinees, replace(fit.search, starts=0), better)
     return replace(again, search=fit.search) if again.deviance < fit.deviance else fit
@@ -67,11 +72,15 @@ class LikelihoodRatio:
     """What `lr_test` returns."""
 
     statistic: float
+    """The fall in deviance; under weights, divided by the mean design effect."""
     df: int
+    """The difference in the numbers of parameters."""
     p: float
     """From the chi-square distribution."""
     bootstrap_p: float
+    """NaN unless `bootstrap` was given."""
     note: str
+    """Says so if `p` is conservative."""
 
 
 def _on_boundary(inner: Specification, outer: Specification) -> bool:

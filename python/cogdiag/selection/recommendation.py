@@ -14,17 +14,24 @@ MOST_EXTRA_SRMSR = 0.005
 ALPHA = 0.05
 
 
-def _ties(values: "pd.Series[float]", best: str, label: str) -> str:
+def _criterion(table: pd.DataFrame, name: str) -> "pd.Series[float]":
+    """AIC or BIC under its label. Unequal weights inflate the plain ones' gaps in favour of larger models."""
+    if f"effective_{name}" in table:
+        return table[f"effective_{name}"].rename(f"effective {name.upper()}")
+    return table[name].rename(name.upper())
+
+
+def _ties(values: "pd.Series[float]", best: str) -> str:
     near = values.drop(best)[lambda rest: (rest - values[best]).abs() < NEAR_TIE]
     names = " and ".join(f"{name} ({value - values[best]:+.1f})" for name, value in near.items())
-    return f"; {names} can hardly be told from it by {label}" if names else ""
+    return f"; {names} can hardly be told from it by {values.name}" if names else ""
 
 
-def _by_criterion(column: str, table: pd.DataFrame, reference: str) -> tuple[str, str]:
-    values, label = table[column].sort_values(kind="stable"), column.upper()
-    best = str(values.index[0])
-    lead = f", {values.iloc[1] - values.iloc[0]:.1f} below {values.index[1]}'s" if len(values) > 1 else ""
-    return best, f"{best} has the lowest {label} ({values.iloc[0]:.1f}){_ties(values, best, label) or lead}."
+def _by_criterion(name: str, table: pd.DataFrame, reference: str) -> tuple[str, str]:
+    values = _criterion(table, name).sort_values(kind="stable")
+    best, lowest = str(values.index[0]), values.iloc[0]
+    lead = f", {values.iloc[1] - lowest:.1f} below {values.index[1]}'s" if len(values) > 1 else ""
+    return best, f"{best} has the lowest {values.name} ({lowest:.1f}){_ties(values, best) or lead}."
 
 
 def _simplest(passed: pd.DataFrame, reference: str, praise: str, otherwise: str) -> tuple[str, str]:
@@ -32,7 +39,7 @@ def _simplest(passed: pd.DataFrame, reference: str, praise: str, otherwise: str)
     if passed.empty:
         return reference, f"{reference} is kept, since {otherwise}."
     best = str(passed.index[0])
-    return best, f"{best} is the simplest model {praise}{_ties(passed['bic'], best, 'BIC')}."
+    return best, f"{best} is the simplest model {praise}{_ties(_criterion(passed, 'bic'), best)}."
 
 
 def _by_test(table: pd.DataFrame, reference: str) -> tuple[str, str]:

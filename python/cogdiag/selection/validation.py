@@ -9,7 +9,7 @@ import pandas as pd
 
 from cogdiag.arrays import Floats, ratio
 from cogdiag.calibration.result import Fit
-from cogdiag.display import page, section
+from cogdiag.display import section
 from cogdiag.errors import DataError, Unavailable, require_choice
 from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.information import root_of_inverse, score_features
@@ -34,10 +34,8 @@ class QValidation:
 
     def __repr__(self) -> str:
         changes = self.table[self.table["changed"]].drop(columns="changed")
-        return str(
-            page(section(f"Suggested changes ({', '.join(self.q.columns)})", changes))
-            or "No change to the Q-matrix is suggested."
-        )
+        title = f"Suggested changes ({', '.join(self.q.columns)})"
+        return section(title, changes) or "No change to the Q-matrix is suggested."
 
 
 def _variances(evidence: Evidence) -> Floats:
