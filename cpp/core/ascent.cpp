@@ -19,6 +19,10 @@ constexpr double kDamping = 0.2;
 // The barrier is lowered when the gain promised under it is this small beside what it holds back.
 constexpr double kBarrierPatience = 0.03;
 constexpr double kBarrierFall = 0.3;
+// Per examinee, bounds on the error of a rough pass: in its deviance, and in the gain that its counts
+// promise.
+constexpr double kRoughError = 2e-6;
+constexpr double kRoughFloor = 1e-11;
 
 void add_scaled(std::vector<double>& to, double scale, const std::vector<double>& from) {
     for (size_t i = 0; i < to.size(); ++i) to[i] += scale * from[i];
@@ -35,6 +39,7 @@ Ascent::Ascent(const Structure& structure, const Source& source, Parameters star
     : structure_(&structure),
       source_(&source),
       barrier_(barrier * first_barrier(structure, source)),
+      pass_(barrier > 0 ? Pass::kRough : Pass::kExact),
       here_(visit(std::move(start), team)),
       after_em_(here_.parameters) {
     take_em_step();
@@ -43,19 +48,39 @@ Ascent::Ascent(const Structure& structure, const Source& source, Parameters star
 
 Ascent::Point Ascent::visit(Parameters parameters, Team& team) {
     ++passes_;
-    Expectation expectation = source_->expect(parameters.probabilities, team);
+    Expectation expectation = source_->expect(parameters.probabilities, pass_, team);
     Vector roots = parameters.probabilities;
     roots.resize(padded(roots.size()), 1.0);
     kernels().logarithm(roots.data(), roots.data(), roots.size());
     const double penalty = -2 * std::reduce(roots.begin(), roots.end());
-    for (size_t i = 0; i < structure_->prior().size(); ++i) {
-        expectation.counts[i] += structure_->prior()[i];
-        expectation.log_likelihood += structure_->prior()[i] * roots[i];
-    }
+    std::ranges::transform(structure_->prior(), expectation.counts, expectation.counts.begin(), std::plus{});
+    const double deviance =
+        -2 * expectation.log_likelihood + structure_->prior_penalty(parameters.probabilities);
     roots.resize(parameters.probabilities.size());
     std::ranges::transform(parameters.probabilities, roots.begin(), [](double p) { return std::sqrt(p); });
-    return {std::move(parameters), std::move(expectation.counts), -2 * expectation.log_likelihood, penalty,
+    return {std::move(parameters),
+            std::move(expectation.counts),
+            deviance,
+            pass_ == Pass::kRough ? kRoughError * static_cast<double>(source_->n_rows()) : 0,
+            penalty,
             std::move(roots)};
+}
+
+// The fall in the objective. Where rounding would hide it, it comes from the slopes at both ends instead.
+double Ascent::gain_at(const Point& next) const {
+    double gain = here_.deviance - next.deviance;
+    if (std::abs(gain) < here_.error + next.error) {
+        const Vector& from = probabilities();
+        const Vector& to = next.parameters.probabilities;
+        gain = 0;
+        for (size_t i = 0; i < from.size(); ++i)
+            gain += (here_.counts[i] / from[i] + next.counts[i] / to[i]) * (to[i] - from[i]);
+    }
+    return gain + barrier_ * (here_.penalty - next.penalty);
+}
+
+double Ascent::floor() const {
+    return pass_ == Pass::kRough ? kRoughFloor * static_cast<double>(source_->n_rows()) : 0;
 }
 
 void Ascent::take_em_step() {
@@ -154,7 +179,7 @@ void Ascent::aim() {
 }
 
 void Ascent::accept(Point next, double length) {
-    gains_.push_back(objective(here_) - objective(next));
+    gains_.push_back(gain_at(next));
     if (gains_.size() > 8) gains_.pop_front();
     Secant secant{next.roots, residual_, 0};
     add_scaled(secant.move, -1, here_.roots);
@@ -184,10 +209,11 @@ void Ascent::accept(Point next, double length) {
 }
 
 void Ascent::step(Team& team) {
+    if (remaining() <= floor()) pass_ = Pass::kExact;
     double length = 1;
     for (int trial = 0; trial < kTrials && !secants_.empty(); ++trial) {
         Point next = visit(project(length), team);
-        const double loss = objective(next) - objective(here_);
+        const double loss = -gain_at(next);
         if (loss <= 0) return accept(std::move(next), length);
         // The bottom of the parabola through the promised slope and this loss.
         length *= std::clamp(promised_ * length / (2 * promised_ * length + loss), 0.1, 0.5);
@@ -196,12 +222,20 @@ void Ascent::step(Team& team) {
     accept(visit(after_em_, team), 1);
 }
 
+void Ascent::settle(Team& team) {
+    if (here_.error == 0) return;
+    here_.deviance = -2 * source_->expect(probabilities(), Pass::kLikelihood, team).log_likelihood +
+                     structure_->prior_penalty(probabilities());
+    here_.error = 0;
+}
+
 void Ascent::move_to(const Source& source, Team& team) {
     // A small sample drives rare cells and classes to a bound, so they are pulled back in.
     barrier_ = 2 * first_barrier(*structure_, *source_);
     take_em_step();
     source_ = &source;
     passes_ = 0;
+    pass_ = Pass::kRough;
     barrier_ = kNearBarrier * first_barrier(*structure_, source);
     here_ = visit(after_em_, team);
     gains_.clear();
@@ -213,7 +247,8 @@ double Ascent::remaining() const {
     // The direction knows nothing of flat stretches ahead, so a long climb must also have come to rest.
     const auto window = static_cast<ptrdiff_t>(std::min(gains_.size(), passes_ / 12));
     if (gains_.empty()) return INFINITY;
-    return std::max({promised_, held_back() / 3, std::reduce(gains_.end() - window, gains_.end()) / 2});
+    return std::max(
+        {floor(), promised_, held_back() / 3, std::reduce(gains_.end() - window, gains_.end()) / 2});
 }
 
 double Ascent::distance(const Ascent& other) const {

@@ -6,6 +6,8 @@
 //
 // A probability that reaches zero too early is very slow to come back. As in an interior-point method,
 // every count therefore gets a pseudo-count, the barrier, which shrinks with the gain that remains.
+//
+// Passes are rough, unless what remains to be gained is too little for those to show.
 #pragma once
 
 #include <deque>
@@ -20,17 +22,21 @@ inline constexpr double kNearBarrier = 3e-4;
 
 class Ascent {
   public:
-    // `barrier` scales the usual first one.
+    // `barrier` scales the usual first one. Without one, every pass is exact and no step loses.
     Ascent(const Structure& structure, const Source& source, Parameters start, double barrier, Team& team);
 
     // Goes on with more examinees, keeping what has been learnt of the curvature.
     void move_to(const Source& source, Team& team);
 
     void step(Team& team);
+    // Makes the deviance exact.
+    void settle(Team& team);
 
     [[nodiscard]] const std::vector<double>& probabilities() const { return here_.parameters.probabilities; }
     // With a prior, this includes its penalty.
     [[nodiscard]] double deviance() const { return here_.deviance; }
+    // A bound on its rounding error; 0 after an exact pass.
+    [[nodiscard]] double error() const { return here_.error; }
     // An estimate of how far the deviance has still to fall.
     [[nodiscard]] double remaining() const;
     // Over the present source.
@@ -47,6 +53,7 @@ class Ascent {
         Parameters parameters;
         Vector counts;
         double deviance = 0;
+        double error = 0;
         double penalty = 0;  // The barrier's, per pseudo-count.
         Vector roots;        // Of the probabilities.
     };
@@ -57,9 +64,8 @@ class Ascent {
     };
 
     Point visit(Parameters parameters, Team& team);
-    [[nodiscard]] double objective(const Point& point) const {
-        return point.deviance + barrier_ * point.penalty;
-    }
+    [[nodiscard]] double gain_at(const Point& next) const;
+    [[nodiscard]] double floor() const;
     [[nodiscard]] double inner(const Vector& a, const Vector& b) const;
     [[nodiscard]] double held_back() const;
     [[nodiscard]] Parameters project(double length) const;
@@ -73,6 +79,7 @@ class Ascent {
     size_t passes_ = 0;
     size_t steps_ = 0;
     double barrier_ = 0;
+    Pass pass_;
     Point here_;
     Parameters after_em_;
     Vector residual_;  // The EM step in the roots.

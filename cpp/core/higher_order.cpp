@@ -28,8 +28,9 @@ class HigherOrder::Curves {
                 states[q] = 1 / (1 + odds);
                 states[width_ + q] = mastery_[k * width_ + q] = odds / (1 + odds);
             }
-            kernels().extend((k < half_ ? low_ : high_).data(), size_t{1} << (k < half_ ? k : k - half_),
-                             width_, states.data(), 2, false);
+            kernels().doubles.extend((k < half_ ? low_ : high_).data(),
+                                     size_t{1} << (k < half_ ? k : k - half_), width_, states.data(), 2,
+                                     false);
         }
     }
 

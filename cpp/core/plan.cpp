@@ -32,10 +32,8 @@ class Planner {
           n_tiles_(divide_up(structure.classes().size(), plan.tile)) {
         radix_.push_back(1);
         // Building and folding a row costs about as much as using it twice, and tables should stay in cache.
-        const auto n_items =
-            static_cast<size_t>(std::ranges::count_if(radix, [](uint8_t r) { return r > 0; }));
         leaf_rows_ = std::clamp<size_t>(n_rows / 12, 4, 256);
-        leaf_size_ = kTableBudget / (n_items + 1);
+        leaf_size_ = kTableBudget / (plan.n_items + 1);
         // In a full list, tiles differ in the skills above the lowest few. Elsewhere any skill may differ.
         const bool full = structure.classes().back() + 1 == structure.classes().size();
         tile_skills_ = n_tiles_ == 1 ? 0 : ~static_cast<Profile>(full ? plan.tile - 1 : 0);
@@ -217,7 +215,8 @@ class Planner {
 }  // namespace
 
 Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows)
-    : tile(std::clamp(std::bit_ceil(structure.classes().size()), kLanes, kMaxTile)) {
+    : n_items(radix.size() - static_cast<size_t>(std::ranges::count(radix, 0))),
+      tile(std::clamp(std::bit_ceil(structure.classes().size()), kLanes, kMaxTile)) {
     Planner(structure, radix, group, n_rows, *this).plan();
 }
 

@@ -45,6 +45,7 @@ struct Plan {
     // Each examinee's row in each leaf, leaf by leaf.
     [[nodiscard]] std::vector<uint8_t> encode(Responses responses) const;
 
+    size_t n_items;
     size_t tile;
     std::vector<Node> nodes;  // Children come before their parents; the root is last.
     size_t n_leaves = 0;

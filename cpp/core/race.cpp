@@ -43,14 +43,18 @@ void Race::run(RaceRules rules, const std::function<void(double)>& report) {
     } while (!active.empty());
 }
 
-void Race::thin(RaceRules rules) {
-    // A runner is kept if this many rounds at its pace would catch the leader.
-    constexpr double kHope = 10;
+void Race::rank() {
     std::ranges::sort(runners_, [](const Runner& a, const Runner& b) {
         const auto order = std::strong_order(a.ascent.deviance(), b.ascent.deviance());
         return order != 0 ? order < 0 : a.number < b.number;
     });
-    const double best = leader().deviance();
+}
+
+void Race::thin(RaceRules rules) {
+    // A runner is kept if this many rounds at its pace would catch the leader.
+    constexpr double kHope = 10;
+    rank();
+    const double best = leader().deviance() + leader().error();
     std::vector<Runner> kept;
     for (Runner& runner : runners_) {
         const auto twin = std::ranges::find_if(
@@ -69,10 +73,16 @@ void Race::move_to(const Source& source, size_t most) {
     for (Runner& runner : runners_) runner.ascent.move_to(source, team_);
 }
 
+const Ascent& Race::winner() {
+    for (Runner& runner : runners_) runner.ascent.settle(team_);
+    rank();
+    return leader();
+}
+
 size_t Race::agreed(double margin) const {
     size_t n = 0;
     for (const Runner& runner : runners_) {
-        if (runner.ascent.deviance() - leader().deviance() < margin) n += runner.starts;
+        if (runner.ascent.deviance() - leader().deviance() < margin + leader().error()) n += runner.starts;
     }
     return n;
 }

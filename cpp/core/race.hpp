@@ -29,6 +29,9 @@ class Race {
     // Takes the best few on to more examinees.
     void move_to(const Source& source, size_t most);
 
+    // The leader by exact deviances.
+    const Ascent& winner();
+
     [[nodiscard]] const Ascent& leader() const { return runners_.front().ascent; }
     [[nodiscard]] size_t starts() const { return starts_; }
     [[nodiscard]] size_t agreed(double margin) const;
@@ -41,6 +44,7 @@ class Race {
         double pace = 0;    // The fall in deviance over its last round; 0 once it has arrived.
     };
 
+    void rank();
     void thin(RaceRules rules);
 
     size_t max_passes_;

@@ -4,6 +4,10 @@
 #include <cmath>
 #include <numeric>
 
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#endif
+
 #include "core/forms.hpp"
 #include "core/random.hpp"
 #include "core/sweep.hpp"
@@ -16,6 +20,31 @@ namespace {
 size_t rows_per_chunk(size_t n_rows, size_t n_classes) {
     const auto paying = static_cast<size_t>(36000 / std::sqrt(static_cast<double>(n_classes)));
     return std::clamp(n_rows / 128, paying, 4 * paying);
+}
+
+// Floats soon become subnormal, and x86 takes a hundred cycles over each of those.
+struct FlushToZero {
+#ifdef __x86_64__
+    unsigned before = _mm_getcsr();
+    FlushToZero() { _mm_setcsr(before | _MM_FLUSH_ZERO_ON); }
+    ~FlushToZero() { _mm_setcsr(before); }
+#endif
+};
+
+// Sets the expected counts and, after them, the log-likelihood. False if the numbers were too narrow.
+template <typename Real>
+bool count(const Plan& plan, std::span<const uint8_t> codes, std::span<const double> weights,
+           std::span<const double> probabilities, bool counting, std::span<double> sums) {
+    [[maybe_unused]] const FlushToZero flush;
+    const Tables<Real> tables(plan, probabilities);
+    Sweep sweep(tables, codes, counting);
+    sums.back() = 0;
+    while (sweep.next()) {
+        sums.back() += sweep.count(weights.empty() ? nullptr : &weights[sweep.block().first]);
+        if (std::isnan(sums.back())) return false;
+    }
+    if (counting) sweep.fold(sums);
+    return true;
 }
 
 }  // namespace
@@ -70,16 +99,13 @@ void Sample::add_chunks(const Part& part, Team& team) {
     });
 }
 
-Expectation Sample::expect(std::span<const double> probabilities, Team& team) const {
+Expectation Sample::expect(std::span<const double> probabilities, Pass pass, Team& team) const {
     std::vector<double> sums =
         team.sum(chunks_.size(), structure_.size() + 1, [&](size_t c, std::span<double> sum) {
-            const Chunk& chunk = chunks_[c];
-            const Tables tables(*chunk.plan, probabilities);
-            Sweep sweep(tables, chunk.codes, true);
-            while (sweep.next())
-                sum.back() +=
-                    sweep.count(chunk.weights.empty() ? nullptr : &chunk.weights[sweep.block().first]);
-            sweep.fold(sum);
+            const auto& [plan, codes, weights] = chunks_[c];
+            const bool rough = pass == Pass::kRough && plan->n_items <= kMaxFloatItems;
+            if (!rough || !count<float>(*plan, codes, weights, probabilities, true, sum))
+                count<double>(*plan, codes, weights, probabilities, pass != Pass::kLikelihood, sum);
         });
     const double log_likelihood = sums.back();
     sums.pop_back();

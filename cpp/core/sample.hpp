@@ -12,6 +12,12 @@
 
 namespace cogdiag {
 
+enum class Pass : uint8_t {
+    kRough,  // In single precision: good to about seven digits, in half the time.
+    kExact,
+    kLikelihood,  // Exact, with the counts left at zero.
+};
+
 struct Expectation {
     double log_likelihood = 0;
     std::vector<double> counts;
@@ -26,7 +32,8 @@ class Source {
     // Roughly the numbers that one pass reads.
     [[nodiscard]] virtual double cost() const = 0;
     // The E-step.
-    [[nodiscard]] virtual Expectation expect(std::span<const double> probabilities, Team& team) const = 0;
+    [[nodiscard]] virtual Expectation expect(std::span<const double> probabilities, Pass pass,
+                                             Team& team) const = 0;
     // About this many of the examinees.
     [[nodiscard]] virtual std::unique_ptr<Source> subsample(size_t n_rows, uint64_t seed,
                                                             Team& team) const = 0;
@@ -47,7 +54,8 @@ class Sample : public Source {
 
     [[nodiscard]] size_t n_rows() const override { return n_rows_; }
     [[nodiscard]] double cost() const override { return cost_; }
-    [[nodiscard]] Expectation expect(std::span<const double> probabilities, Team& team) const override;
+    [[nodiscard]] Expectation expect(std::span<const double> probabilities, Pass pass,
+                                     Team& team) const override;
     [[nodiscard]] std::unique_ptr<Source> subsample(size_t n_rows, uint64_t seed, Team& team) const override;
 
   private:

@@ -126,11 +126,11 @@ void Scorer::diagnose(Responses responses, Decision decision,
     const size_t step = padded(n_skills);
     const std::vector<uint8_t> codes = plan_.encode(responses);
     Sweep sweep(tables_, codes, false);
-    std::optional<Sweep> flat;
+    std::optional<Sweep<double>> flat;
     if (decision.rule == Rule::kMle) flat.emplace(flat_tables_, codes, false);
     std::array<double, kMaxBlock * padded(kMaxSkills)> mastery;
     while (sweep.next() && (!flat || flat->next())) {
-        const Posteriors& block = sweep.block();
+        const Posteriors<double>& block = sweep.block();
         std::fill_n(mastery.begin(), block.n_rows * step, 0.0);
         kernels().add_product(mastery.data(), step, {block.joint, block.width, 1}, membership_.data(), step,
                               block.n_rows, step, n_profiles);

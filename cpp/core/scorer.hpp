@@ -46,7 +46,7 @@ class Scorer {
 
     [[nodiscard]] const Structure& structure() const { return structure_; }
     [[nodiscard]] const std::vector<double>& probabilities() const { return probabilities_; }
-    [[nodiscard]] const Tables& tables() const { return tables_; }
+    [[nodiscard]] const Tables<double>& tables() const { return tables_; }
     // A number of examinees that makes a short task.
     [[nodiscard]] size_t rows_per_task() const;
 
@@ -62,8 +62,8 @@ class Scorer {
     Structure structure_;
     std::vector<double> probabilities_;
     Plan plan_;
-    Tables tables_;
-    Tables flat_tables_;              // With equal proportions, for MLE.
+    Tables<double> tables_;
+    Tables<double> flat_tables_;      // With equal proportions, for MLE.
     std::vector<double> membership_;  // Profiles by skills, padded.
     std::vector<Profile> touched_;    // By plane and byte: the skills that bear on the answers given.
 };

@@ -42,24 +42,21 @@ class Search {
         race_.enter(deviances.size(), [&](size_t i) {
             Ascent ascent = ascend(source_, structure_.to_layout(options_.initial[i]),
                                    is_large() ? kNearBarrier : kBarriers[1]);
-            deviances[i] = ascent.deviance();
+            deviances[i] = ascent.deviance() - ascent.error();
             return ascent;
         });
         const RaceRules rules{options_.tolerance, kSamePoint, kAgreement, 4};
         finish(rules);
         // The barrier may have led away from a given start; without one, no step loses.
         const auto best_given = std::ranges::min_element(deviances);
-        if (best_given != deviances.end() && *best_given < race_.leader().deviance()) {
+        if (best_given != deviances.end() && *best_given < race_.winner().deviance()) {
             const Estimates& given = options_.initial[static_cast<size_t>(best_given - deviances.begin())];
             race_.enter(1, [&](size_t) { return ascend(source_, structure_.to_layout(given), 0); });
             finish(rules);
         }
-        const Ascent& best = race_.leader();
-        double deviance = best.deviance();
-        for (size_t i = 0; i < structure_.prior().size(); ++i)
-            deviance += 2 * structure_.prior()[i] * std::log(best.probabilities()[i]);
+        const Ascent& best = race_.winner();
         return {structure_.from_layout(best.probabilities()),
-                deviance,
+                best.deviance() - structure_.prior_penalty(best.probabilities()),
                 best.remaining(),
                 best.remaining() < options_.tolerance,
                 best.passes(),

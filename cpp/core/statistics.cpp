@@ -67,13 +67,13 @@ class FeatureRows {
     // Hands on each block's rows: times the root of the weight, or with `for_joint` times the weight and
     // the scale that makes the block's joint a posterior.
     void each_block(Responses responses, bool for_joint,
-                    const std::function<void(const double*, const Posteriors&)>& consume) const {
+                    const std::function<void(const double*, const Posteriors<double>&)>& consume) const {
         const std::vector<uint8_t> codes = scorer_.tables().plan().encode(responses);
         Sweep sweep(scorer_.tables(), codes, false);
         const Buffer rows(kMaxBlock * width_);
         std::vector<size_t> places(responses.n_items);
         while (sweep.next()) {
-            const Posteriors& block = sweep.block();
+            const Posteriors<double>& block = sweep.block();
             std::fill_n(rows.data(), block.n_rows * width_, 0.0);
             kernels().add_product(rows.data(), width_, {block.joint, block.width, 1}, matrix_.data(), width_,
                                   block.n_rows, width_, matrix_.size() / width_);
@@ -122,7 +122,7 @@ std::vector<double> sum_products(const Scorer& scorer, Responses responses, cons
                          }
                          n_waiting = 0;
                      };
-                     maker.each_block(part, false, [&](const double* rows, const Posteriors& block) {
+                     maker.each_block(part, false, [&](const double* rows, const Posteriors<double>& block) {
                          std::copy_n(rows, block.n_rows * width, waiting.data() + n_waiting * width);
                          n_waiting += block.n_rows;
                          if (n_waiting >= kMaxBlock) flush();
@@ -143,7 +143,7 @@ std::vector<double> sum_by_profile(const Scorer& scorer, Responses responses, co
     const size_t n_profiles = scorer.structure().classes().size();
     const size_t step = padded(n_profiles);
     const auto add = [&](Responses part, std::span<double> sum) {
-        maker.each_block(part, true, [&](const double* rows, const Posteriors& block) {
+        maker.each_block(part, true, [&](const double* rows, const Posteriors<double>& block) {
             kernels().add_product(sum.data(), step, {rows, 1, maker.width()}, block.joint, block.width, n,
                                   step, block.n_rows);
         });
@@ -161,7 +161,7 @@ std::vector<double> sum_expected_pairs(const Scorer& scorer, Responses responses
         std::string gaps(part.n_planes(), '\0');
         const std::vector<uint8_t> codes = scorer.tables().plan().encode(part);
         for (Sweep sweep(scorer.tables(), codes, false); sweep.next();) {
-            const Posteriors& block = sweep.block();
+            const Posteriors<double>& block = sweep.block();
             for (size_t i = 0; i < block.n_rows; ++i) {
                 for (size_t p = 0; p < gaps.size(); ++p)
                     gaps[p] = static_cast<char>(part.plane(p)[block.first + i] & kGapBits);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <numeric>
 #include <set>
 #include <unordered_map>
@@ -134,6 +135,12 @@ Estimates Structure::from_layout(std::span<const double> probabilities) const {
             estimates.proportions.push_back(probabilities[class_offset(group) + c] / members[c]);
     }
     return estimates;
+}
+
+double Structure::prior_penalty(std::span<const double> probabilities) const {
+    double penalty = 0;
+    for (size_t i = 0; i < prior().size(); ++i) penalty -= 2 * prior()[i] * std::log(probabilities[i]);
+    return penalty;
 }
 
 void Structure::maximise(std::span<const double> counts, Parameters& parameters) const {

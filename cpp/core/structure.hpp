@@ -68,6 +68,9 @@ class Structure {
     // The profiles of a class get equal shares of it.
     [[nodiscard]] Estimates from_layout(std::span<const double> probabilities) const;
 
+    // What the prior adds to the deviance.
+    [[nodiscard]] double prior_penalty(std::span<const double> probabilities) const;
+
     // The M-step.
     void maximise(std::span<const double> counts, Parameters& parameters) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "core/dispatch.hpp"
@@ -9,7 +10,20 @@
 namespace cogdiag {
 namespace {
 
-constexpr size_t kBlockSize = 4096;  // Doubles of scratch, to stay in the first-level cache.
+constexpr size_t kBlockBytes = 16384;  // Of scratch, to stay in the first-level cache.
+constexpr double kLeastFloatTotal = 1e-20;
+
+template <typename Real>
+constexpr bool kIsFloat = std::is_same_v<Real, float>;
+
+template <typename Real>
+const SweepKernels<Real>& kernels_for() {
+    if constexpr (kIsFloat<Real>) {
+        return kernels().floats;
+    } else {
+        return kernels().doubles;
+    }
+}
 
 // In an inner node, examinee i has row i.
 constexpr auto kOwnRow = [] {
@@ -39,68 +53,81 @@ size_t widest_leaf(const Plan& plan) {
 
 }  // namespace
 
-Tables::Tables(const Plan& plan, std::span<const double> probabilities)
-    : plan_(plan), logarithms_(may_underflow(plan, probabilities)), values_(plan.table_size) {
-    const double neutral = logarithms_ ? 0 : 1;
-    const Buffer states(3 * widest_leaf(plan));
-    std::vector<double> by_cell;
+template <typename Real>
+Tables<Real>::Tables(const Plan& plan, std::span<const double> probabilities)
+    : plan_(plan),
+      logarithms_(!kIsFloat<Real> && may_underflow(plan, probabilities)),
+      values_(plan.table_size) {
+    const Buffer<Real> states(3 * widest_leaf(plan));
+    std::vector<Real> by_cell;
     for (const Node& node : plan.nodes) {
         if (node.factors.empty()) continue;
-        double* table = values_.data() + node.start;
-        std::fill_n(table, node.width, neutral);
+        Real* table = values_.data() + node.start;
+        std::fill_n(table, node.width, logarithms_ ? 0 : 1);
         size_t n_rows = 1;
         for (const Factor& factor : node.factors) {
+            const double scale = kIsFloat<Real> && factor.radix > 1 ? 2 : 1;
+            const auto entry = [&](double p) {
+                return static_cast<Real>(logarithms_ ? std::log(p) : scale * p);
+            };
             for (size_t s = 0; s < factor.radix; ++s) {
-                double* state = states.data() + s * node.width;
+                Real* state = states.data() + s * node.width;
                 if (s == kNotGiven) {
-                    std::fill_n(state, node.width, neutral);
+                    std::fill_n(state, node.width, entry(1));
                     continue;
                 }
-                const auto values = probabilities.subspan(factor.offset + s * factor.n_cells, factor.n_cells);
-                by_cell.assign(values.begin(), values.end());
-                by_cell.push_back(0);  // For padding.
-                if (logarithms_)
-                    std::ranges::transform(by_cell, by_cell.begin(), [](double p) { return std::log(p); });
+                by_cell.resize(factor.n_cells + 1);
+                std::ranges::transform(
+                    probabilities.subspan(factor.offset + s * factor.n_cells, factor.n_cells),
+                    by_cell.begin(), entry);
+                by_cell.back() = entry(0);  // For padding.
                 std::ranges::transform(factor.cells, state, [&](size_t cell) { return by_cell[cell]; });
             }
-            kernels().extend(table, n_rows, node.width, states.data(), factor.radix, logarithms_);
+            kernels_for<Real>().extend(table, n_rows, node.width, states.data(), factor.radix, logarithms_);
             n_rows *= factor.radix;
         }
     }
 }
 
-Sweep::Sweep(const Tables& tables, std::span<const uint8_t> codes, bool counting)
+template <typename Real>
+Sweep<Real>::Sweep(const Tables<Real>& tables, std::span<const uint8_t> codes, bool counting)
     : tables_(tables),
       plan_(tables.plan()),
-      kernels_(kernels()),
+      kernels_(kernels_for<Real>()),
       codes_(codes),
+      counting_(counting),
       n_rows_(codes.size() / plan_.n_leaves),
-      capacity_(std::clamp<size_t>(std::min(n_rows_, kBlockSize / plan_.scratch_size), 1, kMaxBlock)),
+      capacity_(std::clamp<size_t>(std::min(n_rows_, kBlockBytes / sizeof(Real) / plan_.scratch_size), 1,
+                                   kMaxBlock)),
       scratch_(capacity_ * plan_.scratch_size),
       sums_(counting ? plan_.table_size : 0) {
-    if (counting) std::fill_n(sums_.data(), plan_.table_size, 0.0);
+    if (counting) std::fill_n(sums_.data(), plan_.table_size, 0);
+    if (kIsFloat<Real>) shifts_.fill(-std::numbers::ln2 * static_cast<double>(plan_.n_items));
     const Node& root = plan_.nodes.back();
     block_ = {0, 0, root.width, rows_of(root).data, scales_.data()};
 }
 
-Rows Sweep::rows_of(const Node& node) const {
+template <typename Real>
+Rows<Real> Sweep<Real>::rows_of(const Node& node) const {
     return {scratch_.data() + node.start * capacity_, block_.n_rows, node.width / plan_.tile, plan_.tile};
 }
 
-const Input* Sweep::inputs_of(const Node& node) {
-    std::ranges::transform(node.children, inputs_.begin(), [&](const Edge& edge) -> Input {
+template <typename Real>
+const Input<Real>* Sweep<Real>::inputs_of(const Node& node) {
+    std::ranges::transform(node.children, inputs_.begin(), [&](const Edge& edge) -> Input<Real> {
         const Node& child = plan_.nodes[edge.node];
         if (child.children.empty()) {
             return {tables_.values() + child.start, sums_.data() + child.start,
                     &codes_[child.leaf * n_rows_ + block_.first], edge.columns.data(), child.width};
         }
-        double* rows = scratch_.data() + child.start * capacity_;
+        Real* rows = scratch_.data() + child.start * capacity_;
         return {rows, rows, kOwnRow.data(), edge.columns.data(), child.width};
     });
     return inputs_.data();
 }
 
-bool Sweep::next() {
+template <typename Real>
+bool Sweep<Real>::next() {
     block_.first += block_.n_rows;
     const size_t n = block_.n_rows = std::min(capacity_, n_rows_ - block_.first);
     if (n == 0) return false;
@@ -110,8 +137,10 @@ bool Sweep::next() {
         kernels_.combine(rows_of(node), inputs_of(node), node.children.size(), tables_.logarithms(),
                          &node == &root ? totals_.data() : nullptr);
     }
-    if (tables_.logarithms()) kernels_.exponentiate(rows_of(root), totals_.data(), shifts_.data());
-    kernels_.logarithm(totals_.data(), log_likelihoods_.data(), padded(n));
+    if constexpr (!kIsFloat<Real>) {
+        if (tables_.logarithms()) kernels().exponentiate(rows_of(root), totals_.data(), shifts_.data());
+    }
+    kernels().logarithm(totals_.data(), log_likelihoods_.data(), padded(n));
     for (size_t i = 0; i < n; ++i) {
         scales_[i] = 1 / totals_[i];
         log_likelihoods_[i] += shifts_[i];
@@ -119,18 +148,22 @@ bool Sweep::next() {
     return true;
 }
 
-double Sweep::count(const double* weights) {
+template <typename Real>
+double Sweep<Real>::count(const double* weights) {
+    const auto too_small = [](double total) { return total < kLeastFloatTotal; };
+    if (kIsFloat<Real> && std::ranges::count_if(std::span(totals_).first(block_.n_rows), too_small) > 0)
+        return NAN;
     for (size_t i = 0; weights != nullptr && i < block_.n_rows; ++i) {
         scales_[i] *= weights[i];
         log_likelihoods_[i] *= weights[i];
     }
-    for (size_t n = plan_.nodes.size(); n-- > 0;) {
+    for (size_t n = counting_ ? plan_.nodes.size() : 0; n-- > 0;) {
         const Node& node = plan_.nodes[n];
         if (node.children.empty()) continue;
         for (const Edge& edge : node.children) {
             const Node& child = plan_.nodes[edge.node];
             if (!child.children.empty())
-                std::fill_n(scratch_.data() + child.start * capacity_, block_.n_rows * child.width, 0.0);
+                std::fill_n(scratch_.data() + child.start * capacity_, block_.n_rows * child.width, 0);
         }
         kernels_.spread(rows_of(node), inputs_of(node), node.children.size(),
                         n + 1 == plan_.nodes.size() ? scales_.data() : nullptr);
@@ -138,8 +171,9 @@ double Sweep::count(const double* weights) {
     return std::reduce(log_likelihoods_.begin(), log_likelihoods_.begin() + block_.n_rows);
 }
 
-void Sweep::fold(std::span<double> counts) {
-    std::vector<double> states(3 * widest_leaf(plan_));
+template <typename Real>
+void Sweep<Real>::fold(std::span<double> counts) {
+    std::vector<Real> states(3 * widest_leaf(plan_));
     for (const Node& node : plan_.nodes) {
         size_t n_rows = node.n_rows;
         for (size_t f = node.factors.size(); f-- > 0;) {
@@ -156,5 +190,10 @@ void Sweep::fold(std::span<double> counts) {
         }
     }
 }
+
+template class Tables<float>;
+template class Tables<double>;
+template class Sweep<float>;
+template class Sweep<double>;
 
 }  // namespace cogdiag

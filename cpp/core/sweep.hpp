@@ -13,61 +13,68 @@ namespace cogdiag {
 
 inline constexpr size_t kMaxBlock = 64;
 
+// Floats halve the memory that a sweep moves, and that sets its speed. Their narrow range is centred by
+// doubling every item's probabilities, which cannot overflow with this many items.
+inline constexpr size_t kMaxFloatItems = 110;
+
 // The leaves of a plan, filled in for some probabilities.
+template <typename Real>
 class Tables {
   public:
     Tables(const Plan& plan, std::span<const double> probabilities);
 
     [[nodiscard]] const Plan& plan() const { return plan_; }
-    [[nodiscard]] const double* values() const { return values_.data(); }
+    [[nodiscard]] const Real* values() const { return values_.data(); }
     // Set when some examinee's product might underflow, as on a test of hundreds of items.
     [[nodiscard]] bool logarithms() const { return logarithms_; }
 
   private:
     const Plan& plan_;
     bool logarithms_;
-    Buffer values_;
+    Buffer<Real> values_;
 };
 
 // Examinees first to first + n_rows. A row of `joint`, times its scale, is a posterior over the classes.
+template <typename Real>
 struct Posteriors {
     size_t first;
     size_t n_rows;
     size_t width;
-    const double* joint;
+    const Real* joint;
     const double* scales;
 };
 
 // Walks through encoded examinees a block at a time.
+template <typename Real>
 class Sweep {
   public:
-    // With `counting`, each block's posteriors can be counted.
-    Sweep(const Tables& tables, std::span<const uint8_t> codes, bool counting);
+    Sweep(const Tables<Real>& tables, std::span<const uint8_t> codes, bool counting);
 
     // Moves to the next block; false at the end.
     bool next();
-    [[nodiscard]] const Posteriors& block() const { return block_; }
+    [[nodiscard]] const Posteriors<Real>& block() const { return block_; }
 
-    // Sums the block's posteriors down the tree, into the table rows that they came from.
-    // Returns its log-likelihood. `weights` may be null.
+    // If counting, sums the block's posteriors down the tree, into the table rows that they came from.
+    // Returns its log-likelihood, or NaN if floats were too narrow for an examinee. `weights` may be null.
     double count(const double* weights);
     // Adds all that has been counted to expected counts in the layout. Call it once, at the end.
     void fold(std::span<double> counts);
 
   private:
-    [[nodiscard]] Rows rows_of(const Node& node) const;
-    const Input* inputs_of(const Node& node);
+    [[nodiscard]] Rows<Real> rows_of(const Node& node) const;
+    const Input<Real>* inputs_of(const Node& node);
 
-    const Tables& tables_;
+    const Tables<Real>& tables_;
     const Plan& plan_;
-    const Kernels& kernels_;
+    const SweepKernels<Real>& kernels_;
     std::span<const uint8_t> codes_;
+    bool counting_;
     size_t n_rows_;
     size_t capacity_;
-    Buffer scratch_;
-    Buffer sums_;
-    Posteriors block_{};
-    std::array<Input, kMaxInputs> inputs_{};
+    Buffer<Real> scratch_;
+    Buffer<Real> sums_;
+    Posteriors<Real> block_{};
+    std::array<Input<Real>, kMaxInputs> inputs_{};
     std::array<double, kMaxBlock> totals_{}, shifts_{}, scales_{}, log_likelihoods_{};
 };
 

@@ -4,28 +4,41 @@
 namespace cogdiag {
 namespace {
 
-using Vector = double __attribute__((vector_size(VECTOR_BYTES)));
+// The widest vector that N numbers fill.
+template <typename Real, size_t N>
+struct Widest {
+    static constexpr size_t kWidth = N * sizeof(Real) < VECTOR_BYTES ? N : VECTOR_BYTES / sizeof(Real);
+    using Vector __attribute__((vector_size(kWidth * sizeof(Real)))) = Real;
+};
+
+using Vector = Widest<double, kLanes>::Vector;
 using Bits = uint64_t __attribute__((vector_size(VECTOR_BYTES)));
 constexpr size_t kWidth = VECTOR_BYTES / sizeof(double);
 constexpr double kLn2High = 0x1.62e42feep-1;
 constexpr double kLn2Low = 0x1.a39ef35793c76p-33;
 
-Vector load(const double* from) {
-    Vector value;
+template <typename V = Vector>
+V load(const void* from) {
+    V value;
     __builtin_memcpy(&value, from, sizeof value);
     return value;
 }
 
-void store(double* to, Vector value) { __builtin_memcpy(to, &value, sizeof value); }
+template <typename V>
+void store(void* to, V value) {
+    __builtin_memcpy(to, &value, sizeof value);
+}
 
 Vector larger(Vector a, Vector b) { return a > b ? a : b; }
 
-template <size_t N = kWidth>
-double sum(Vector value, size_t first = 0) {
-    if constexpr (N == 1) {
-        return value[first];
+template <typename Real, size_t N>
+Real sum(typename Widest<Real, N>::Vector value) {
+    if constexpr (N == 2) {
+        return value[0] + value[1];
     } else {
-        return sum<N / 2>(value, first) + sum<N / 2>(value, first + N / 2);
+        typename Widest<Real, N / 2>::Vector halves[2];
+        store(halves, value);
+        return sum<Real, N / 2>(halves[0] + halves[1]);
     }
 }
 
@@ -60,71 +73,71 @@ void logarithm(const double* values, double* logs, size_t n) {
     }
 }
 
-template <bool Logarithms>
-Vector join(Vector a, Vector b) {
-    return Logarithms ? a + b : a * b;
-}
-
 // A tile lives in registers while it meets every input. With one tile there are no columns to look up.
-template <size_t Tile, bool Single, bool Logarithms>
-void combine_tiles(Rows block, const Input* inputs, size_t n_inputs, double* totals) {
-    constexpr size_t kVectors = Tile / kWidth;
-    double* out = block.data;
+template <typename Real, size_t Tile, bool Single, bool Logarithms>
+void combine_tiles(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, double* totals) {
+    using V = Widest<Real, Tile>::Vector;
+    constexpr size_t kStep = Widest<Real, Tile>::kWidth;
+    constexpr size_t kVectors = Tile / kStep;
+    Real* out = block.data;
     for (size_t i = 0; i < block.n_rows; ++i) {
-        const double* rows[kMaxInputs];
+        const Real* rows[kMaxInputs];
         if constexpr (!Single) {
             for (size_t c = 0; c < n_inputs; ++c) {
                 rows[c] = inputs[c].values + inputs[c].codes[i] * inputs[c].width;
             }
         }
-        Vector total{};
+        V total{};
         for (size_t t = 0; t < (Single ? 1 : block.n_tiles); ++t, out += Tile) {
-            Vector tile[kVectors];
-            for (auto& part : tile) part = Vector{} + (Logarithms ? 0.0 : 1.0);
+            V tile[kVectors];
+            for (auto& part : tile) part = V{} + Real{Logarithms ? 0 : 1};
             for (size_t c = 0; c < n_inputs; ++c) {
-                const Input& in = inputs[c];
-                const double* from = Single ? in.values + in.codes[i] * Tile : rows[c] + in.columns[t];
+                const Input<Real>& in = inputs[c];
+                const Real* from = Single ? in.values + in.codes[i] * Tile : rows[c] + in.columns[t];
                 for (size_t v = 0; v < kVectors; ++v) {
-                    tile[v] = join<Logarithms>(tile[v], load(from + v * kWidth));
+                    const V value = load<V>(from + v * kStep);
+                    tile[v] = Logarithms ? tile[v] + value : tile[v] * value;
                 }
             }
-            Vector subtotal = tile[0];
+            V subtotal = tile[0];
             for (size_t v = 1; v < kVectors; ++v) subtotal += tile[v];
-            for (size_t v = 0; v < kVectors; ++v) store(out + v * kWidth, tile[v]);
+            for (size_t v = 0; v < kVectors; ++v) store(out + v * kStep, tile[v]);
             total += subtotal;
         }
-        if (totals != nullptr) totals[i] = sum(total);
+        if (totals != nullptr) totals[i] = sum<Real, kStep>(total);
     }
 }
 
-template <size_t Tile, bool Single>
-void spread_tiles(Rows block, const Input* inputs, size_t n_inputs, const double* scales) {
-    constexpr size_t kVectors = Tile / kWidth;
-    const double* from = block.data;
+template <typename Real, size_t Tile, bool Single>
+void spread_tiles(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, const double* scales) {
+    using V = Widest<Real, Tile>::Vector;
+    constexpr size_t kStep = Widest<Real, Tile>::kWidth;
+    constexpr size_t kVectors = Tile / kStep;
+    const Real* from = block.data;
     for (size_t i = 0; i < block.n_rows; ++i) {
-        double* rows[kMaxInputs];
+        Real* rows[kMaxInputs];
         if constexpr (!Single) {
             for (size_t c = 0; c < n_inputs; ++c) {
                 rows[c] = inputs[c].sums + inputs[c].codes[i] * inputs[c].width;
             }
         }
-        const double scale = scales == nullptr ? 1.0 : scales[i];
+        const Real scale = scales == nullptr ? 1 : static_cast<Real>(scales[i]);
         for (size_t t = 0; t < (Single ? 1 : block.n_tiles); ++t, from += Tile) {
-            Vector tile[kVectors];
-            for (size_t v = 0; v < kVectors; ++v) tile[v] = load(from + v * kWidth);
+            V tile[kVectors];
+            for (size_t v = 0; v < kVectors; ++v) tile[v] = load<V>(from + v * kStep);
             for (size_t c = 0; c < n_inputs; ++c) {
-                const Input& in = inputs[c];
-                double* to = Single ? in.sums + in.codes[i] * Tile : rows[c] + in.columns[t];
+                const Input<Real>& in = inputs[c];
+                Real* to = Single ? in.sums + in.codes[i] * Tile : rows[c] + in.columns[t];
                 for (size_t v = 0; v < kVectors; ++v) {
-                    store(to + v * kWidth, load(to + v * kWidth) + tile[v] * scale);
+                    store(to + v * kStep, load<V>(to + v * kStep) + tile[v] * scale);
                 }
             }
         }
     }
 }
 
-template <typename Action>
-void with_shape(Rows block, Action action) {
+template <typename Real, typename Action>
+void with_shape(Rows<Real> block, Action action) {
     const auto with_tile = [&]<size_t Tile> {
         if (block.n_tiles == 1) return action.template operator()<Tile, true>();
         return action.template operator()<Tile, false>();
@@ -134,20 +147,22 @@ void with_shape(Rows block, Action action) {
     return with_tile.template operator()<32>();
 }
 
-void combine(Rows block, const Input* inputs, size_t n_inputs, bool logarithms, double* totals) {
+template <typename Real>
+void combine(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, bool logarithms, double* totals) {
     with_shape(block, [&]<size_t Tile, bool Single> {
-        if (logarithms) return combine_tiles<Tile, Single, true>(block, inputs, n_inputs, totals);
-        return combine_tiles<Tile, Single, false>(block, inputs, n_inputs, totals);
+        if (logarithms) return combine_tiles<Real, Tile, Single, true>(block, inputs, n_inputs, totals);
+        return combine_tiles<Real, Tile, Single, false>(block, inputs, n_inputs, totals);
     });
 }
 
-void spread(Rows block, const Input* inputs, size_t n_inputs, const double* scales) {
+template <typename Real>
+void spread(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, const double* scales) {
     with_shape(block, [&]<size_t Tile, bool Single> {
-        spread_tiles<Tile, Single>(block, inputs, n_inputs, scales);
+        spread_tiles<Real, Tile, Single>(block, inputs, n_inputs, scales);
     });
 }
 
-void exponentiate(Rows block, double* totals, double* shifts) {
+void exponentiate(Rows<double> block, double* totals, double* shifts) {
     const size_t width = block.n_tiles * block.tile;
     for (size_t i = 0; i < block.n_rows; ++i) {
         double* row = block.data + i * width;
@@ -161,40 +176,48 @@ void exponentiate(Rows block, double* totals, double* shifts) {
             store(row + c, value);
             total += value;
         }
-        totals[i] = sum(total);
+        totals[i] = sum<double, kWidth>(total);
         shifts[i] = top;
     }
 }
 
-void extend(double* table, size_t n, size_t width, const double* states, size_t radix, bool logarithms) {
+template <typename Real>
+void extend(Real* table, size_t n, size_t width, const Real* states, size_t radix, bool logarithms) {
+    using V = Widest<Real, kLanes>::Vector;
     for (size_t s = radix; s-- > 0;) {
         for (size_t row = 0; row < n; ++row) {
-            for (size_t c = 0; c < width; c += kWidth) {
-                const Vector old = load(table + row * width + c);
-                const Vector state = load(states + s * width + c);
+            for (size_t c = 0; c < width; c += Widest<Real, kLanes>::kWidth) {
+                const V old = load<V>(table + row * width + c);
+                const V state = load<V>(states + s * width + c);
                 store(table + (s * n + row) * width + c, logarithms ? old + state : old * state);
             }
         }
     }
 }
 
-void fold(double* table, size_t n, size_t width, double* states, size_t radix) {
-    constexpr size_t kVectors = kLanes / kWidth;
+template <typename Real>
+void fold(Real* table, size_t n, size_t width, Real* states, size_t radix) {
+    using V = Widest<Real, kLanes>::Vector;
+    constexpr size_t kStep = Widest<Real, kLanes>::kWidth;
+    constexpr size_t kVectors = kLanes / kStep;
     for (size_t s = 0; s < radix; ++s) {
         for (size_t c = 0; c < width; c += kLanes) {
-            Vector totals[kVectors] = {};
+            V totals[kVectors] = {};
             for (size_t row = 0; row < n; ++row) {
                 for (size_t v = 0; v < kVectors; ++v) {
-                    double* first = table + row * width + c + v * kWidth;
-                    const Vector value = load(first + s * n * width);
+                    Real* first = table + row * width + c + v * kStep;
+                    const V value = load<V>(first + s * n * width);
                     totals[v] += value;
-                    if (s > 0) store(first, load(first) + value);
+                    if (s > 0) store(first, load<V>(first) + value);
                 }
             }
-            for (size_t v = 0; v < kVectors; ++v) store(states + s * width + c + v * kWidth, totals[v]);
+            for (size_t v = 0; v < kVectors; ++v) store(states + s * width + c + v * kStep, totals[v]);
         }
     }
 }
+
+template <typename Real>
+constexpr SweepKernels<Real> kSweep = {combine<Real>, spread<Real>, extend<Real>, fold<Real>};
 
 template <size_t Rows>
 void add_product_rows(double* out, size_t out_step, Operand a, const double* b, size_t b_step, size_t n,
@@ -236,6 +259,6 @@ void add_product(double* out, size_t out_step, Operand a, const double* b, size_
 
 #define PASTE(a, b) a##b
 #define TABLE(name) PASTE(kernels_, name)
-const Kernels TABLE(KERNELS_NAME) = {combine, spread, exponentiate, logarithm, extend, fold, add_product};
+const Kernels TABLE(KERNELS_NAME) = {kSweep<float>, kSweep<double>, exponentiate, logarithm, add_product};
 
 }  // namespace cogdiag
