@@ -1,4 +1,5 @@
 #include "bindings/bindings.hpp"
+#include "core/grouping.hpp"
 
 namespace cogdiag {
 namespace {
@@ -59,12 +60,37 @@ py::tuple count(const Planes& planes, size_t n_items) {
     return py::make_tuple(answered, right);
 }
 
+py::tuple sort_by_group(const Planes& planes, size_t n_items, const Weights& weights,
+                        const std::optional<Array<int16_t>>& groups, size_t n_groups, int threads) {
+    const Responses responses = view(planes, n_items, weights);
+    require(n_groups >= 1 && n_groups <= INT16_MAX, "expected 1 to 32,767 groups");
+    const int16_t* codes = groups ? groups->data() : nullptr;
+    require(!groups || (groups->size() == planes.shape(1) &&
+                        reinterpret_cast<uintptr_t>(codes) % alignof(int16_t) == 0),
+            "expected a group per examinee");
+    const Grouping grouping =
+        unlocked(threads, [&](Team& team) { return Grouping(responses, codes, n_groups, team); });
+    const bool in_order = n_groups == 1 && grouping.n_rows() == responses.n_rows;
+    Array<uint8_t> sorted({in_order ? 0 : responses.n_planes(), grouping.n_rows()});
+    Array<double> sorted_weights(static_cast<py::ssize_t>(weights ? grouping.n_rows() : 0));
+    unlocked(threads,
+             [&, to = sorted.mutable_data(), to_weights = sorted_weights.mutable_data()](Team& team) {
+                 if (!in_order)
+                     grouping.copy(responses.data, responses.plane_step, to, responses.n_planes(), team);
+                 if (weights) grouping.copy(responses.weights, 0, to_weights, 1, team);
+             });
+    return py::make_tuple(in_order ? py::object(planes) : sorted,
+                          weights ? py::object(sorted_weights) : py::none(), grouping.ends());
+}
+
 }  // namespace
 
 void bind_responses(py::module_& module) {
     module.def("pack", pack_blocks, "blocks"_a.noconvert(), "missing"_a, "threads"_a,
                "tops"_a = std::vector<int>{});
     module.def("count_answers", count, "planes"_a.noconvert(), "n_items"_a);
+    module.def("sort_by_group", sort_by_group, "planes"_a.noconvert(), "n_items"_a, "weights"_a, "groups"_a,
+               "n_groups"_a, "threads"_a);
 }
 
 }  // namespace cogdiag

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, final
+from typing import Any, Protocol, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,14 @@ def pack(
     blocks: Sequence[NDArray[Any]], missing: Sequence[float], threads: int, tops: Sequence[int] = ...
 ) -> tuple[_Planes, tuple[int, int] | None]: ...
 def count_answers(planes: _Planes, n_items: int) -> tuple[_Counts, _Counts]: ...
+def sort_by_group(
+    planes: _Planes,
+    n_items: int,
+    weights: _Floats | None,
+    groups: NDArray[np.int16] | None,
+    n_groups: int,
+    threads: int,
+) -> tuple[_Planes, _Floats | None, list[int]]: ...
 
 @final
 class Block:
@@ -83,9 +91,30 @@ class Structure:
     @property
     def n_classes(self) -> int: ...
 
+@final
+class Sample:
+    @staticmethod
+    def create(
+        structure: Structure, parts: Sequence[tuple[_Planes, _Floats | None, int]], threads: int
+    ) -> Sample: ...
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def cost(self) -> float: ...
+    def expect(self, probabilities: _Floats, threads: int) -> tuple[float, _Floats]: ...
+    def subsample(self, n_rows: int, seed: int, threads: int) -> Sample: ...
+
+class _Source(Protocol):
+    @property
+    def n_rows(self) -> int: ...
+    @property
+    def cost(self) -> float: ...
+    def expect(self, probabilities: _Floats, /) -> tuple[float, _Floats]: ...
+    def subsample(self, n_rows: int, seed: int, /) -> _Source: ...
+
 def calibrate(
     structure: Structure,
-    parts: Sequence[tuple[_Planes, _Floats | None, int]],
+    source: Sample | _Source,
     *,
     starts: int | None,
     initial: Sequence[tuple[_Floats, _Floats]],

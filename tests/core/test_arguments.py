@@ -34,7 +34,8 @@ def structure(
 
 def calibrate(structure, planes, weights=None, group=0, **options):
     defaults = {"starts": 2, "initial": [], "tolerance": 0.01, "max_passes": 20, "seed": 0, "threads": 2}
-    return _core.calibrate(structure, [(planes, weights, group)], progress=None, **defaults | options)
+    sample = _core.Sample.create(structure, [(planes, weights, group)], 2)
+    return _core.calibrate(structure, sample, progress=None, **defaults | options)
 
 
 def features(n_columns=2, items=(0, 1), value=1.0):

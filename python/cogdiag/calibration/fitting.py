@@ -4,16 +4,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from cogdiag.calibration.options import specify
+from cogdiag.calibration.options import prior_shapes, with_anchors, with_distribution
 from cogdiag.calibration.result import Fit
 from cogdiag.calibration.search import MAX_PASSES, Convergence, Search
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.responses import Codes, Responses, read_responses
 from cogdiag.data.steps import PartialCredit
+from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError, listing
+from cogdiag.evaluation.cohort import Cohort
 from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.examinees import Examinees
 from cogdiag.model.model import Model
+from cogdiag.model.skill_space import permitted_profiles
 from cogdiag.model.specification import Specification
 
 
@@ -31,7 +34,7 @@ def fit(
     hierarchy: Iterable[Sequence[str]] | None = None,
     profiles: Iterable[str] | None = None,
     distribution: Any = "saturated",
-    anchors: Model | None = None,
+    anchors: Model | FilePath | None = None,
     interchangeable: Iterable[Iterable[str]] = (),
     prior: bool | tuple[float, float] = False,
     start: Model | None = None,
@@ -73,7 +76,7 @@ def fit(
         "saturated", "independent", "loglinear", "higher_order", a `LogLinear` or `HigherOrder` with
         options, or a mapping from profile to a fixed proportion.
     anchors
-        A model on the same skills. Those of its items that are in `q` keep their parameters.
+        A model on the same skills, or its file. Those of its items that are in `q` keep their parameters.
     interchangeable
         Lists of items that share one set of parameters.
     prior
@@ -95,18 +98,12 @@ def fit(
     search = Search(starts, tolerance, max_passes, seed, threads, progress)
     q = read_qmatrix(q, partial_credit=partial_credit)
     examinees, q = read_inputs(responses, q, missing, weights, groups, threads)
-    specification = specify(
-        q,
-        model,
-        link,
-        monotone,
-        examinees.groups,
-        hierarchy,
-        profiles,
-        distribution,
-        anchors,
-        interchangeable,
-        prior,
+    specification = Specification.of(
+        q, model, link, monotone, permitted_profiles(q.skills, hierarchy, profiles)
+    )
+    specification = replace(specification, groups=examinees.groups, prior=prior_shapes(prior))
+    specification = with_anchors(with_distribution(specification, distribution), anchors).sharing(
+        interchangeable
     )
     if start is not None and not (isinstance(start, Model) and start.specification.q.needs == q.needs):
         raise DataError("start must be a Model with the same Q-matrix, such as an earlier fit.model.")
@@ -114,10 +111,10 @@ def fit(
 
 
 def calibrate(
-    specification: Specification, examinees: Examinees, search: Search, initial: Sequence[Model] = ()
+    specification: Specification, cohort: Cohort, search: Search, initial: Sequence[Model] = ()
 ) -> Fit:
-    model, deviance, convergence = search.run(specification, examinees, initial)
-    return Fit(Evidence(model, examinees, search.threads), deviance, convergence, search)
+    model, deviance, convergence = search.run(specification, cohort, initial)
+    return Fit(Evidence(model, cohort, search.threads), deviance, convergence, search)
 
 
 def evaluate(
@@ -161,6 +158,6 @@ def read_inputs(
         else [name for name in (weights, groups) if isinstance(name, str)]
     )
     checked = read_responses(responses, q, missing=missing, carry=columns, threads=threads)
-    return Examinees.of(checked, weights, groups), q if checked.items == q.items else replace(
+    return Examinees.of(checked, weights, groups, threads), q if checked.items == q.items else replace(
         q, items=checked.items, named=True
     )

@@ -1,16 +1,18 @@
 """From the arguments of `fit` to a specification."""
 
-from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
+from cogdiag.arrays import frozen
 from cogdiag.data.qmatrix import QMatrix
+from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError, listing
 from cogdiag.model import patterns
 from cogdiag.model.distributions import Fixed, is_fixed_by, named_distribution
-from cogdiag.model.model import Model
+from cogdiag.model.model import Model, load
 from cogdiag.model.published import read_proportions
 from cogdiag.model.skill_space import permitted_profiles
 from cogdiag.model.specification import Specification
@@ -18,38 +20,25 @@ from cogdiag.model.specification import Specification
 DEFAULT_PRIOR = (2.5, 1.5)
 
 
-def specify(
-    q: QMatrix,
-    model: Any = "gdina",
-    link: str | None = None,
-    monotone: bool = True,
-    groups: tuple[str, ...] = (),
-    hierarchy: Iterable[Sequence[str]] | None = None,
-    profiles: Iterable[str] | None = None,
-    distribution: Any = "saturated",
-    anchors: Model | None = None,
-    interchangeable: Iterable[Iterable[str]] = (),
-    prior: bool | tuple[float, float] = False,
-) -> Specification:
-    permitted = permitted_profiles(q.skills, hierarchy, profiles)
-    if is_fixed_by(distribution):
-        listed, shares = read_proportions(distribution, len(q.skills))
-        if len(forbidden := np.setdiff1d(listed[shares > 0], permitted)):
-            raise DataError(
-                f"The distribution gives a share to {listing(patterns.spell(forbidden, len(q.skills)))}, "
-                "which is not permitted."
-            )
-        permitted, distribution = listed[shares > 0], Fixed(shares=tuple(shares[shares > 0].tolist()))
-    specification = replace(
-        Specification.of(q, model, link, monotone, permitted),
-        distribution=named_distribution(distribution),
-        groups=groups,
-        prior=_shapes(prior),
-    )
-    return (specification if anchors is None else _anchored(specification, anchors)).sharing(interchangeable)
+def specify(q: QMatrix, model: Any, hierarchy: Any, profiles: Any) -> Specification:
+    return Specification.of(q, model, None, True, permitted_profiles(q.skills, hierarchy, profiles))
 
 
-def _shapes(prior: Any) -> tuple[float, float] | None:
+def with_distribution(specification: Specification, distribution: Any) -> Specification:
+    """With a distribution of the skills. Fixed shares rule out the profiles that have none."""
+    if not is_fixed_by(distribution):
+        return replace(specification, distribution=named_distribution(distribution))
+    listed, shares = read_proportions(distribution, n_skills := len(specification.q.skills))
+    if len(forbidden := np.setdiff1d(listed[shares > 0], specification.profiles)):
+        raise DataError(
+            f"The distribution gives a share to {listing(patterns.spell(forbidden, n_skills))}, "
+            "which is not permitted."
+        )
+    fixed = Fixed(shares=tuple(shares[shares > 0].tolist()))
+    return replace(specification, profiles=frozen(listed[shares > 0]), distribution=fixed)
+
+
+def prior_shapes(prior: Any) -> tuple[float, float] | None:
     if prior is None or isinstance(prior, bool):
         return DEFAULT_PRIOR if prior else None
     if np.shape(prior) != (2,) or not all(
@@ -59,10 +48,12 @@ def _shapes(prior: Any) -> tuple[float, float] | None:
     return float(prior[0]), float(prior[1])
 
 
-def _anchored(specification: Specification, anchors: Model) -> Specification:
-    q = specification.q
+def with_anchors(specification: Specification, anchors: Model | FilePath | None) -> Specification:
+    if anchors is None:
+        return specification
+    q, anchors = specification.q, load(anchors) if isinstance(anchors, str | PathLike) else anchors
     if not isinstance(anchors, Model):
-        raise DataError("anchors must be a Model, such as cd.load('last_year.json').")
+        raise DataError("anchors must be a Model, or the path of one that was saved.")
     if anchors.skills != q.skills:
         raise DataError(
             f"The anchors' skills are {listing(anchors.skills, 20)}, but the Q-matrix has "

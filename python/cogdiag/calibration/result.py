@@ -1,7 +1,7 @@
 """A model together with the responses that it was fitted to."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -10,12 +10,12 @@ import pandas as pd
 from cogdiag.calibration import summary
 from cogdiag.calibration.resampling import Bootstrap, Replicates, plausible_models
 from cogdiag.calibration.search import Convergence, Search
-from cogdiag.data.description import describe
 from cogdiag.data.responses import Responses
 from cogdiag.display import Text, page, section
 from cogdiag.errors import Unavailable, require_choice
 from cogdiag.evaluation import absolute, estimates
 from cogdiag.evaluation.evidence import Evidence
+from cogdiag.evaluation.examinees import Examinees
 from cogdiag.evaluation.flags import flags
 from cogdiag.evaluation.information import METHODS, Covariance, covariance_of
 from cogdiag.evaluation.pairs import Pairs
@@ -40,31 +40,37 @@ class Fit:
 
     @property
     def model(self) -> Model:
+        """The parameters, which score new examinees and hold no data."""
         return self.evidence.model
 
     @property
     def responses(self) -> Responses:
+        """As they were read. With Dask they stay on the workers, and this raises `Unavailable`."""
         return self.evidence.examinees.responses
 
     @property
     def loglik(self) -> float:
+        """The marginal log-likelihood, which is minus half the deviance."""
         return -self.deviance / 2
 
     @property
     def n_examinees(self) -> int:
         """Those who gave at least one answer."""
-        return self.evidence.examinees.count
+        return self.evidence.cohort.count
 
     @property
     def n_parameters(self) -> int:
+        """The free parameters of the items and of the skill distribution."""
         return self.model.specification.n_parameters
 
     @property
     def n_item_parameters(self) -> int:
+        """The free parameters of the items alone."""
         return self.model.specification.n_item_parameters
 
     @property
     def aic(self) -> float:
+        """The deviance, and 2 for each parameter."""
         return self.deviance + 2 * self.n_parameters
 
     @property
@@ -75,17 +81,21 @@ class Fit:
 
     @property
     def bic(self) -> float:
+        """The deviance, and log N for each parameter."""
         return self.deviance + self.n_parameters * math.log(self.n_examinees)
 
     @property
     def caic(self) -> float:
+        """The deviance, and 1 + log N for each parameter."""
         return self.bic + self.n_parameters
 
     @property
     def sabic(self) -> float:
+        """BIC with (N + 2) / 24 in place of N."""
         return self.deviance + self.n_parameters * math.log((self.n_examinees + 2) / 24)
 
     def relative_fit(self) -> "pd.Series[Any]":
+        """The deviance, the numbers of parameters and the information criteria."""
         names = ("deviance", "n_parameters", "n_item_parameters", "aic", "aicc", "bic", "caic", "sabic")
         return pd.Series({name: getattr(self, name) for name in names}, name="relative fit")
 
@@ -167,14 +177,18 @@ class Fit:
         """The coefficients of a log-linear or higher-order distribution, or else the proportions."""
         return estimates.distribution_parameters(self.model)
 
+    @property
+    def _is_unsure(self) -> bool:
+        return bool(self.convergence.starts) and self.n_examinees < 100 * self.n_parameters
+
     @cached_property
     def _plausible_models(self) -> list[Model]:
         """None where the estimates are sure enough, or where refits would take long."""
-        small = (
-            self.n_examinees < 100 * self.n_parameters
+        quick = (
+            isinstance(self.evidence.cohort, Examinees)
             and self.n_examinees * len(self.model.proportions) < 2e6
         )
-        return plausible_models(self.evidence, self.search, 12 if small and self.convergence.starts else 0)
+        return plausible_models(self.evidence, self.search, 12) if self._is_unsure and quick else []
 
     def reliability(
         self, rule: Rule = "eap", *, threshold: Threshold = 0.5, refits: int | None = None
@@ -188,25 +202,38 @@ class Fit:
             checked against this many bootstrap refits, and replaced if they put it over 0.02 lower.
             By default, small fits get 12. With 0, the figures are those of the R packages.
         """
-        models = (
-            self._plausible_models if refits is None else plausible_models(self.evidence, self.search, refits)
-        )
-        return allowing_for_error(self.evidence, rule, threshold, models)
+        if refits is None:
+            models = self._plausible_models
+        else:
+            models = plausible_models(self.evidence, self.search, refits) if refits else []
+        result = allowing_for_error(self.evidence, rule, threshold, models)
+        if refits is None and self._is_unsure and not models:
+            note = "Accuracy takes the estimates as exact; refits=12 checks that, on examinees in memory."
+            return replace(result, note=f"{note} {result.note}".strip())
+        return result
+
+    @cached_property
+    def _flags(self) -> pd.DataFrame:
+        return flags(self.evidence)
 
     def flags(self) -> pd.DataFrame:
         """What needs a second look, such as likely miskeyed items: kind, name and problem."""
-        return flags(self.evidence)
+        return self._flags.copy()
 
     def _headline(self) -> str:
+        sizes = {
+            "examinee": self.n_examinees,
+            "item": len(self.model.top_scores),
+            "skill": len(self.model.skills),
+        }
         lines = [
-            f"{self.n_examinees:,} examinees, {len(self.model.top_scores):,} items, {len(self.model.skills)} "
-            "skills",
+            ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in sizes.items()),
             *summary.design(self.evidence),
             f"Deviance {self.deviance:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}, {self.n_parameters:,} "
             "parameters",
             str(self.convergence),
         ]
-        return page(section(summary.title(self.model), lines), summary.attention(self.flags()))
+        return page(section(summary.title(self.model), lines), summary.attention(self._flags))
 
     def __repr__(self) -> str:
         return str(self._headline())
@@ -216,7 +243,7 @@ class Fit:
         accuracy = self.reliability()
         return page(
             self._headline(),
-            section("Data", describe(self.responses)),
+            section("Data", self.evidence.cohort.description.lines()),
             summary.fit(self.absolute_fit()),
             summary.skills(self.model, accuracy),
             summary.profiles(self.model),

@@ -11,7 +11,7 @@ from cogdiag import _core
 from cogdiag.arrays import Floats
 from cogdiag.calibration.labels import can_swap, held_upright, inverted_skills, swap_labels
 from cogdiag.errors import ConvergenceWarning, DataError
-from cogdiag.evaluation.examinees import Examinees
+from cogdiag.evaluation.cohort import Cohort
 from cogdiag.model.model import Model
 from cogdiag.model.specification import Specification
 from cogdiag.resources import require_memory, thread_count
@@ -67,44 +67,22 @@ class Search:
             raise DataError("progress must be a function, which is called with the share of the work done.")
 
     def run(
-        self, specification: Specification, examinees: Examinees, initial: Sequence[Model] = ()
+        self, specification: Specification, cohort: Cohort, initial: Sequence[Model] = ()
     ) -> tuple[Model, float, Convergence]:
         """The best model found, its deviance, and how the search went."""
-        responses = examinees.responses
         if self.starts == 0 and not initial:
             raise DataError("starts=0 leaves nothing to start from. Ask for more, or give a model as start.")
-        threads = thread_count(self.threads)
-        numbers = specification.n_groups * len(specification.profiles) + 2 * specification.spans[-1].stop
-        require_memory(
-            numbers * (350 * ((self.starts or 4) + len(initial)) + 150 * threads)
-            + 2 * responses.planes.nbytes,
-            f"Fitting {len(specification.q.skills)} skills to {len(responses):,} examinees",
-            "Merge skills, or use fewer starts or threads.",
-        )
-        # Small samples have nearly flat stretches, which only a tight tolerance gets across.
-        tolerance = min(max(1e-8 * len(responses), 1e-5), 1e-3)
-        shape = specification.n_groups, len(specification.profiles)
-        solution = _core.calibrate(
-            specification.core_structure,
-            examinees.parts,
-            starts=self.starts,
-            initial=[_as_start(model, specification) for model in initial],
-            tolerance=self.tolerance or tolerance,
-            max_passes=self.max_passes,
-            seed=self.seed,
-            threads=threads,
-            progress=self.progress,
-        )
-        rows = solution.proportions.reshape(shape)
+        solution = self._solve(specification, cohort, initial)
+        rows = solution.proportions.reshape(specification.n_groups, -1)
         model = Model(
             specification,
             solution.success,
-            examinees.shares @ rows,
+            cohort.shares @ rows,
             by_group=rows if specification.groups else None,
         )
         for skill in inverted_skills(model):
             if not can_swap(specification, skill):
-                return self.run(held_upright(specification, skill), examinees, initial)
+                return self.run(held_upright(specification, skill), cohort, initial)
             model = swap_labels(model, skill)
         convergence = Convergence(
             solution.converged, solution.remaining, solution.passes, solution.starts, solution.agreed
@@ -116,6 +94,30 @@ class Search:
         if self.progress:
             self.progress(1.0)
         return model, solution.deviance, convergence
+
+    def _solve(
+        self, specification: Specification, cohort: Cohort, initial: Sequence[Model]
+    ) -> _core.Solution:
+        numbers = specification.n_groups * len(specification.profiles) + 2 * specification.spans[-1].stop
+        require_memory(
+            numbers * (350 * ((self.starts or 4) + len(initial)) + 150 * thread_count(self.threads)),
+            f"Fitting {len(specification.q.skills)} skills to {cohort.count:,} examinees",
+            "Merge skills, or use fewer starts or threads.",
+        )
+        source, threads = cohort.source(specification, self.threads)
+        # Small samples have nearly flat stretches, which only a tight tolerance gets across.
+        tolerance = min(max(1e-8 * cohort.count, 1e-5), 1e-3)
+        return _core.calibrate(
+            specification.core_structure,
+            source,
+            starts=self.starts,
+            initial=[_as_start(model, specification) for model in initial],
+            tolerance=self.tolerance or tolerance,
+            max_passes=self.max_passes,
+            seed=self.seed,
+            threads=threads,
+            progress=self.progress,
+        )
 
 
 def _as_start(model: Model, specification: Specification) -> tuple[Floats, Floats]:

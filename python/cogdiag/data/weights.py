@@ -39,7 +39,7 @@ def checked_weights(values: Any, ids: "pd.Index[Any]") -> Floats:
     numbers = column if column.dtype.kind in "biuf" else pd.to_numeric(column, errors="coerce")
     weights = numbers.to_numpy(dtype=float)
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < 1e100):
-        row = ((weights >= 0) & (weights < 1e100)).argmin()
+        row = int(((weights >= 0) & (weights < 1e100)).argmin())
         held = "no weight" if pd.isna(value := column.iloc[[row]].tolist()[0]) else f"the weight {value!r}"
         raise DataError(f"Examinee {named(ids, row)} has {held}. Give everyone a number of 0 or more.")
     return weights

@@ -100,19 +100,27 @@ def _prevalence_errors(model: Model, covariance: Covariance | str) -> Floats | N
     )
 
 
+def _without_blind_errors(table: pd.DataFrame) -> pd.DataFrame:
+    """No estimate of a share can vary more than one examinee does, unless the data say nothing of it."""
+    blind = table["se"] ** 2 > (table["prevalence"] * (1 - table["prevalence"])).clip(1e-12)
+    table.loc[blind, table.columns.intersection(["se", "difference_se"])] = np.nan
+    table.loc[blind, "note"] = "not identified"
+    return table
+
+
 def skills(evidence: Evidence, covariance: Covariance | str) -> pd.DataFrame:
-    model, shares = evidence.model, evidence.examinees.shares
+    model, shares = evidence.model, evidence.cohort.shares
     table = model.prevalence.to_frame().assign(
         se=np.nan, note=covariance if isinstance(covariance, str) else ""
     )
     if (errors := _prevalence_errors(model, covariance)) is not None:
         table["se"] = np.linalg.norm(np.tensordot(shares, errors, 1), axis=1)
-    return table
+    return _without_blind_errors(table)
 
 
 def group_prevalences(evidence: Evidence, covariance: Covariance | str) -> pd.DataFrame:
     """By skill and group, with each group's difference from the first, and a test that all are equal."""
-    model, groups = evidence.model, evidence.examinees.groups or ("all",)
+    model, groups = evidence.model, evidence.cohort.groups or ("all",)
     shares = (model.group_rows @ patterns.bits(model.specification.profiles, len(model.skills))).T
     index = pd.MultiIndex.from_product([model.skills, groups], names=["skill", "group"])
     table = pd.DataFrame(
@@ -128,11 +136,13 @@ def group_prevalences(evidence: Evidence, covariance: Covariance | str) -> pd.Da
     errors = errors.swapaxes(0, 1)
     gaps = errors - errors[:, :1]
     tests = [wald(own[1:] - own[0], gap[1:] @ gap[1:].T) for own, gap in zip(shares, gaps, strict=True)]
-    return table.assign(
+    table = table.assign(
         se=np.linalg.norm(errors, axis=2).ravel(),
         difference_se=np.linalg.norm(gaps, axis=2).ravel(),
         p_equal=np.repeat(chi2_p(*np.transpose(tests)), len(groups)),
+        note="",
     )
+    return _without_blind_errors(table)
 
 
 def distribution_parameters(model: Model) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,39 +11,59 @@ from numpy.typing import NDArray
 from cogdiag import _core
 from cogdiag.arrays import Floats, ratio
 from cogdiag.data.screening import answer_counts
+from cogdiag.evaluation.cohort import Cohort, Part
 from cogdiag.evaluation.examinees import Examinees
+from cogdiag.evaluation.gaps import any_gaps
 from cogdiag.model.model import Model
 from cogdiag.resources import require_memory, thread_count
 
 RIGHT, GIVEN = (0.0, 1.0, 0.0), (1.0, 1.0, 0.0)
 """Indicators, by answer: wrong, right, not given."""
 
+_T = TypeVar("_T")
+
+
+class Features(NamedTuple):
+    """Numbers for each examinee, as the core's statistics.hpp defines them. Unlike its own, these pickle."""
+
+    matrix: Floats
+    items: list[int]
+    scales: Floats
+    shifts: Floats
+    n_squared: int = 0
+
 
 class Stratum(NamedTuple):
-    """One group, under its own proportions."""
+    """A part, with the model under its group's proportions."""
 
     model: Model
     planes: NDArray[np.uint8]
     weights: Floats | None
+    group: int
     threads: int
 
     def sweep(self, power: int = 1) -> tuple[NDArray[np.uint8], Floats | None, int]:
         """The first arguments of a sum in the core, with the weights to this power."""
-        return self.planes, None if self.weights is None else self.weights**power, self.threads
+        return (
+            self.planes,
+            self.weights if self.weights is None or power == 1 else self.weights**power,
+            self.threads,
+        )
 
     def class_counts(self, power: int = 1) -> Floats:
         return self.model.scorer.expect(*self.sweep(power))[1][-len(self.model.proportions) :]
 
-    def products(self, features: _core.Features, power: int = 1) -> Floats:
-        return self.model.scorer.products(*self.sweep(power), features)
+    def products(self, features: Features, power: int = 1) -> Floats:
+        return self.model.scorer.products(*self.sweep(power), _core.Features.create(*features))
+
+    def by_profile(self, features: Features) -> Floats:
+        return self.model.scorer.by_profile(*self.sweep(), _core.Features.create(*features))
 
 
-def indicators(*kinds: tuple[list[int], tuple[float, float, float]]) -> _core.Features:
+def indicators(*kinds: tuple[list[int], tuple[float, float, float]]) -> Features:
     """Features that depend on the answers alone: for each kind, a column per item listed."""
     shifts = np.hstack([np.repeat(np.array(values)[:, None], len(items), axis=1) for items, values in kinds])
-    return _core.Features.create(
-        np.empty(0), [j for items, _ in kinds for j in items], np.zeros_like(shifts), shifts
-    )
+    return Features(np.empty(0), [j for items, _ in kinds for j in items], np.zeros_like(shifts), shifts)
 
 
 class PairCounts(NamedTuple):
@@ -57,47 +77,64 @@ class PairCounts(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Evidence:
     model: Model
-    examinees: Examinees
+    cohort: Cohort
     threads: int | None = None
 
+    @property
+    def examinees(self) -> Examinees:
+        """For what needs their rows, and so cannot be had on a cluster."""
+        return self.cohort.in_memory()
+
     @cached_property
-    def strata(self) -> list[Stratum]:
-        models = [self.model.for_group(name) for name in self.examinees.groups] or [self.model]
-        return [
-            Stratum(models[group], planes, weights, thread_count(self.threads))
-            for planes, weights, group in self.examinees.parts
-        ]
+    def group_models(self) -> list[Model]:
+        return [self.model.for_group(name) for name in self.cohort.groups] or [self.model]
+
+    def total(self, each: Callable[[Stratum], _T]) -> _T:
+        """As `Cohort.total`. `each` must not hold on to the evidence, which cannot go to a worker."""
+        models, threads = self.group_models, self.cohort.threads_per_part(self.threads)
+
+        def of_part(part: Part) -> _T:
+            return each(Stratum(models[part.group], *part, threads))
+
+        return self.cohort.total(of_part)
+
+    def by_group(self, each: Callable[[Stratum], _T]) -> list[_T]:
+        sums = self.total(lambda stratum: {stratum.group: each(stratum)})
+        return [sums[group] for group in range(len(self.group_models))]
 
     @property
     def is_weighted(self) -> bool:
-        return self.examinees.weights is not None
+        return self.cohort.is_weighted
 
     @cached_property
     def has_gaps(self) -> bool:
-        return bool(
-            (self.examinees.responses.counts[0][self.examinees.counted] < len(self.model.items)).any()
-        )
+        return bool(self.model.specification.q.steps or self.cohort.total(lambda part: any_gaps(part.planes)))
 
     @cached_property
+    def squared_weights(self) -> Floats:
+        """Their sum in each group."""
+        return self.cohort.sizes(2)
+
+    @property
     def effective_share(self) -> float:
         """Kish's effective sample size, as a share of the examinees."""
-        squares = sum(
-            s.planes.shape[1] if s.weights is None else np.square(s.weights).sum() for s in self.strata
-        )
-        return float(self.examinees.count / squares)
+        return float(self.cohort.count / self.squared_weights.sum())
+
+    @cached_property
+    def answer_counts(self) -> NDArray[np.int64]:
+        """A row per item, with its number of wrong and of right answers."""
+        n_items = len(self.model.items)
+        return self.cohort.total(lambda part: answer_counts(part.planes, n_items))
 
     @cached_property
     def answered(self) -> NDArray[np.int64]:
         """Each item's number of answers."""
         if not self.has_gaps:
-            return np.full(len(self.model.items), self.examinees.count)
-        return np.asarray(answer_counts(self.examinees.responses.planes, len(self.model.items)).sum(axis=1))
-
-    def total(self, each: Callable[[Stratum], Floats]) -> Floats:
-        return np.asarray(sum(map(each, self.strata)))
+            return np.full(len(self.model.items), self.cohort.count)
+        return np.asarray(self.answer_counts.sum(axis=1))
 
     def deviance(self) -> float:
-        return -2 * sum(stratum.model.scorer.expect(*stratum.sweep())[0] for stratum in self.strata)
+        return -2 * self.total(lambda stratum: stratum.model.scorer.expect(*stratum.sweep())[0])
 
     @cached_property
     def success(self) -> Floats:
@@ -123,15 +160,15 @@ class Evidence:
 
     @cached_property
     def pair_counts(self) -> list[PairCounts]:
-        """For each stratum."""
+        """For each group."""
         items = list(range(n := len(self.model.items)))
         require_memory(
-            32 * n * n * (len(self.strata) + thread_count(self.threads) + 8),
+            32 * n * n * (len(self.group_models) + thread_count(self.threads) + 8),
             "A table of item pairs",
             "Use fewer items.",
         )
         features = indicators((items, RIGHT), (items if self.has_gaps else [0], GIVEN))
-        sums = [stratum.products(features) for stratum in self.strata]
+        sums = self.by_group(lambda stratum: stratum.products(features))
         return [
             PairCounts(
                 own[:n, :n], np.broadcast_to(own[:n, n:], (n, n)), np.broadcast_to(own[n:, n:], (n, n))
@@ -149,7 +186,7 @@ class Evidence:
             "A table of items by profiles",
             "Use fewer skills.",
         )
-        sums = self.total(lambda stratum: stratum.model.scorer.by_profile(*stratum.sweep(), features))
+        sums = self.total(lambda stratum: stratum.by_profile(features))
         return sums[:n], np.broadcast_to(sums[n:], self.success.shape)
 
     @cached_property

@@ -1,64 +1,51 @@
-"""Responses with their sampling design: weights and groups."""
+"""Responses in memory, with their sampling design: weights and groups."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cogdiag.arrays import Floats, Indices
+from cogdiag import _core
+from cogdiag.arrays import Floats
+from cogdiag.data.description import Description
 from cogdiag.data.responses import Responses
+from cogdiag.data.screening import pull_of_the_rest
+from cogdiag.data.weights import checked_weights, named, per_examinee
 from cogdiag.errors import DataError, listing, suggestion
+from cogdiag.evaluation.cohort import Cohort, Part
+from cogdiag.model.specification import Specification
+from cogdiag.resources import require_memory, thread_count
+from cogdiag.sums import added
 
 MAX_GROUPS = 1000
 
-
-class Part(NamedTuple):
-    """One group's examinees, as the core takes them."""
-
-    planes: NDArray[np.uint8]
-    weights: Floats | None
-    group: int
-
-    @property
-    def size(self) -> float:
-        return float(self.planes.shape[1] if self.weights is None else self.weights.sum())
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, eq=False)
-class Examinees:
+class Examinees(Cohort):
     responses: Responses
     weights: Floats | None = None
     """As given; `parts` scales them."""
-    group_codes: Indices | None = None
+    group_codes: NDArray[Any] | None = None
+    """As int16."""
     groups: tuple[str, ...] = ()
+    threads: int = 1
+    """For sorting them into parts."""
 
     @classmethod
-    def of(cls, responses: Responses, weights: Any = None, groups: Any = None) -> "Examinees":
-        examinees = cls(responses, None if weights is None else read_weights(weights, responses))
-        if groups is not None:
-            codes, names = pd.factorize(per_examinee(groups, responses, "group"), sort=True)
-            if codes.min(initial=0) < 0:
-                raise DataError(
-                    f"Examinee {_id(responses, codes.argmin())} has no group. "
-                    "Give everyone one, or leave them out."
-                )
-            if len(names) > MAX_GROUPS:
-                raise DataError(
-                    f"There are {len(names):,} groups, such as {listing(names, 3)}; "
-                    f"the limit is {MAX_GROUPS:,}."
-                )
-            examinees = replace(examinees, group_codes=codes, groups=tuple(map(str, names)))
-        if not examinees.count:
-            raise DataError("The responses hold no answers, so there is nothing to fit.")
-        if empty := [
-            name for name, share in zip(examinees.groups, examinees.shares, strict=False) if not share
-        ]:
-            raise DataError(
-                f"Nobody in group {listing(empty)} has both an answer and a weight. Leave the group out."
-            )
+    def of(
+        cls, responses: Responses, weights: Any = None, groups: Any = None, threads: int | None = None
+    ) -> "Examinees":
+        weights = None if weights is None else read_weights(weights, responses)
+        codes, names = (None, ()) if groups is None else read_groups(groups, responses)
+        examinees = cls(responses, weights, codes, tuple(map(str, names)), thread_count(threads))
+        examinees.refuse_empty()
         return examinees
 
     @cached_property
@@ -67,84 +54,99 @@ class Examinees:
         answered = self.responses.counts[0] > 0
         return answered if self.weights is None else answered & (self.weights > 0)
 
-    @cached_property
-    def count(self) -> int:
-        return int(np.count_nonzero(self.counted))
-
-    @cached_property
-    def parts(self) -> list[Part]:
-        """One per group, with weights that sum to the number of examinees in all."""
-        planes, weights = self.responses.planes, self.weights
-        if weights is not None:
-            weights = weights * (self.count / weights.sum(where=self.counted))
-        if self.group_codes is None and self.count == len(self.responses):
-            return [Part(planes, weights, 0)]
-        rows = np.flatnonzero(self.counted)
-        codes = (
-            np.zeros(len(rows), dtype=np.int16)
-            if self.group_codes is None
-            else self.group_codes[rows].astype(np.int16)
-        )
-        by_group = np.split(
-            rows[codes.argsort(kind="stable")], np.bincount(codes, minlength=len(self.groups)).cumsum()[:-1]
+    def unscaled_parts(self) -> list[Part]:
+        """One per group, with a copy of the weights as given."""
+        planes, weights, ends = _core.sort_by_group(
+            self.responses.planes,
+            len(self.responses.items),
+            self.weights,
+            self.group_codes,
+            len(self.groups) or 1,
+            self.threads,
         )
         return [
-            Part(planes.take(own, axis=1), None if weights is None else weights[own], group)
-            for group, own in enumerate(by_group)
+            Part(planes[:, start:end], None if weights is None else weights[start:end], group)
+            for group, (start, end) in enumerate(pairwise([0, *ends]))
         ]
 
     @cached_property
-    def shares(self) -> Floats:
-        """Of each group."""
-        sizes = np.array([part.size for part in self.parts])
-        return np.asarray(sizes / sizes.sum())
+    def parts(self) -> list[Part]:
+        parts = self.unscaled_parts()
+        count, size = added((part.size(0), part.size()) for part in parts)
+        for _, weights, _ in parts:
+            if weights is not None and size:
+                weights *= count / size
+        return parts
 
     def reweighted(self, weights: Floats) -> "Examinees":
-        return replace(self, weights=weights)
+        return replace(self, weights=weights, threads=1)
 
+    def total(self, each: Callable[[Part], _T]) -> _T:
+        return added(map(each, self.parts))
 
-def _id(responses: Responses, row: Any) -> str:
-    return repr(responses.ids[[row]].tolist()[0])
-
-
-def per_examinee(values: Any, responses: Responses, what: str) -> "pd.Series[Any]":
-    """From a carried column's name, a Series (matched by id) or a sequence (by position)."""
-    if isinstance(values, str):
-        carried = pd.DataFrame() if responses.carried is None else responses.carried
-        if values not in carried:
-            raise DataError(
-                f"The responses have no column {values!r} for the {what}s.{suggestion(values, carried)} If "
-                f"they were read beforehand, read them with carry={values!r}."
-            )
-        values = carried[values]
-    if np.ndim(values) != 1:
-        raise DataError(f"Give the {what}s as a column's name, or as one value per examinee.")
-    column = pd.Series(values, copy=False)
-    labelled = isinstance(values, pd.Series) and not column.index.equals(pd.RangeIndex(len(column)))
-    if (
-        labelled
-        and not column.index.equals(responses.ids)
-        and not responses.ids.equals(pd.RangeIndex(len(column)))
-    ):
-        ids = column.index.astype(str)
-        places = ids.get_indexer(responses.ids.astype(str)) if ids.is_unique else np.full(1, -1)
-        if places.min(initial=0) < 0:
-            raise DataError(
-                f"The {what}s are labelled, but do not hold examinee {_id(responses, places.argmin())} "
-                "once. Label them by id, or pass an array."
-            )
-        column = column.iloc[places]
-    if len(column) != len(responses):
-        raise DataError(
-            f"There are {len(column):,} {what}s for {len(responses):,} examinees. Give one for each."
+    def source(self, specification: Specification, threads: int | None) -> tuple[_core.Sample, int]:
+        require_memory(
+            2 * self.responses.planes.nbytes, f"Fitting {self.count:,} examinees", "Use a Dask cluster."
         )
-    return column
+        threads = thread_count(threads)
+        return _core.Sample.create(specification.core_structure, self.parts, threads), threads
+
+    def threads_per_part(self, threads: int | None) -> int:
+        return thread_count(threads)
+
+    def in_memory(self) -> "Examinees":
+        return self
+
+    @property
+    def is_weighted(self) -> bool:
+        return self.weights is not None
+
+    @property
+    def description(self) -> Description:
+        return Description.of(self.responses)
+
+    @cached_property
+    def pull(self) -> Floats:
+        return pull_of_the_rest(self.responses)
+
+
+def _given(values: Any, responses: Responses, what: str) -> Any:
+    """The values, or the carried column that they name."""
+    if not isinstance(values, str):
+        return values
+    carried = pd.DataFrame() if responses.carried is None else responses.carried
+    if values not in carried:
+        raise DataError(
+            f"The responses have no column {values!r} for the {what}s.{suggestion(values, carried)} If "
+            f"they were read beforehand, read them with carry={values!r}."
+        )
+    return carried[values].array
 
 
 def read_weights(values: Any, responses: Responses) -> Floats:
-    column = per_examinee(values, responses, "weight")
-    weights = np.array(pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan))
-    if len(bad := np.flatnonzero(~((weights >= 0) & (weights < 1e100)))):
-        held = "no weight" if pd.isna(value := column.iloc[bad[:1]].tolist()[0]) else f"the weight {value!r}"
-        raise DataError(f"Examinee {_id(responses, bad[0])} has {held}. Give everyone a number of 0 or more.")
-    return weights
+    """From a carried column's name, or as `checked_weights` takes them."""
+    weights = checked_weights(_given(values, responses, "weight"), responses.ids)
+    # The caller may go on to change their own array.
+    return weights if isinstance(values, str) else weights.copy()
+
+
+def read_groups(values: Any, responses: Responses) -> "tuple[NDArray[np.int16], pd.Index[Any]]":
+    """Each examinee's code, and the groups in order."""
+    codes, names = coded_groups(per_examinee(_given(values, responses, "group"), responses.ids, "group"))
+    if codes.min(initial=0) < 0:
+        raise DataError(
+            f"Examinee {named(responses.ids, codes.argmin())} has no group. "
+            "Give everyone one, or leave them out."
+        )
+    return codes, names
+
+
+def coded_groups(values: "pd.Series[Any] | pd.Index[Any]") -> "tuple[NDArray[np.int16], pd.Index[Any]]":
+    """A missing value has the code -1."""
+    codes, found = pd.factorize(values)
+    if len(found) > MAX_GROUPS:
+        raise DataError(
+            f"There are {len(found):,} groups, such as {listing(found[:3])}; the limit is {MAX_GROUPS:,}."
+        )
+    ranks, names = pd.factorize(found, sort=True)
+    return np.append(ranks, -1).astype(np.int16).take(codes), names

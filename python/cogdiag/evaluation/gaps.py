@@ -7,10 +7,17 @@ from numpy.typing import NDArray
 from cogdiag.arrays import Floats, Indices
 
 
+def any_gaps(planes: NDArray[np.uint8]) -> bool:
+    return any(np.bitwise_or.reduce(plane) & 0xAA for plane in planes)
+
+
 def distinct_gaps(
     planes: NDArray[np.uint8], items: Indices, weights: Floats | None
 ) -> tuple[NDArray[np.bool_], Indices, Floats]:
     """The sets of these items that were given (items by sets), each examinee's set, each set's weight."""
+    if not any_gaps(planes):
+        size = planes.shape[1] if weights is None else weights.sum()
+        return np.ones((len(items), 1), bool), np.zeros(planes.shape[1], np.intp), np.array([size], float)
     masks = np.zeros(len(planes), dtype=np.uint8)
     np.bitwise_or.at(masks, items // 4, (2 << 2 * (items % 4)).astype(np.uint8))
     codes = np.zeros(planes.shape[1], dtype=np.int64)

@@ -6,10 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from cogdiag import _core
 from cogdiag.arrays import Floats, Indices
 from cogdiag.errors import Unavailable
-from cogdiag.evaluation.evidence import Evidence, Stratum
+from cogdiag.evaluation.evidence import Evidence, Features, Stratum
 from cogdiag.evaluation.parameters import MAX_PARAMETERS, block_columns, proportion_scores, success_jacobian
 from cogdiag.evaluation.significance import small_algebra
 
@@ -31,12 +30,10 @@ class Covariance:
     """Their sum and their number."""
 
 
-def score_features(matrix: Floats, items: Sequence[int], success: Floats, extra: Floats) -> _core.Features:
+def score_features(matrix: Floats, items: Sequence[int], success: Floats, extra: Floats) -> Features:
     """The scores of some cells' probabilities, and then the posterior means of the `extra` columns."""
     scales = np.hstack([[-1 / (1 - success), 1 / success, 0 * success], np.ones((3, extra.shape[1]))])
-    return _core.Features.create(
-        np.hstack([matrix, extra]), [*items, *[0] * extra.shape[1]], scales, 0 * scales
-    )
+    return Features(np.hstack([matrix, extra]), [*items, *[0] * extra.shape[1]], scales, 0 * scales)
 
 
 def root_of_inverse(information: Floats, spread: Floats | None) -> tuple[Floats, Floats, tuple[float, int]]:
@@ -77,10 +74,10 @@ class Information:
 
     @cached_property
     def _scores(self) -> list[Floats]:
-        n_profiles, count = len(self.evidence.model.proportions), self.evidence.examinees.count
+        n_profiles, count = len(self.evidence.model.proportions), self.evidence.cohort.count
         scores = [
-            proportion_scores(stratum.model, count) if self.with_proportions else np.empty((n_profiles, 0))
-            for stratum in self.evidence.strata
+            proportion_scores(model, count) if self.with_proportions else np.empty((n_profiles, 0))
+            for model in self.evidence.group_models
         ]
         if (size := self._jacobian.shape[1] + sum(own.shape[1] for own in scores)) > MAX_PARAMETERS:
             raise Unavailable(
@@ -98,17 +95,18 @@ class Information:
         matrix, items, places = self._cells
         success = self.evidence.model.success[places].clip(1e-12, 1 - 1e-12)
 
-        def of_group(group: int, stratum: Stratum) -> Floats:
-            chain = np.zeros((len(items) + self._scores[group].shape[1], self._ends[-1]))
-            chain[: len(items), : self._ends[0]] = self._jacobian[places]
-            np.fill_diagonal(chain[len(items) :, self._ends[group] :], 1)
+        jacobian, scores, ends = self._jacobian[places], self._scores, self._ends
+
+        def of_stratum(stratum: Stratum) -> Floats:
+            own = scores[stratum.group]
+            chain = np.zeros((len(items) + own.shape[1], ends[-1]))
+            chain[: len(items), : ends[0]] = jacobian
+            np.fill_diagonal(chain[len(items) :, ends[stratum.group] :], 1)
             return np.asarray(
-                chain.T
-                @ stratum.products(score_features(matrix, items, success, self._scores[group]), power)
-                @ chain
+                chain.T @ stratum.products(score_features(matrix, items, success, own), power) @ chain
             )
 
-        return np.asarray(sum(of_group(*numbered) for numbered in enumerate(self.evidence.strata)))
+        return self.evidence.total(of_stratum)
 
     def covariance(self, itemwise: bool = False) -> Covariance:
         with small_algebra(self._ends[-1]):
@@ -119,9 +117,9 @@ class Information:
                 self._matrix(1) * apart, self._matrix(2) * apart if self.evidence.is_weighted else None
             )
             by_group = [
-                (stratum.model.proportions[:, None] * scores) @ root[start:end]
-                for stratum, scores, start, end in zip(
-                    self.evidence.strata, self._scores, self._ends, self._ends[1:], strict=False
+                (model.proportions[:, None] * scores) @ root[start:end]
+                for model, scores, start, end in zip(
+                    self.evidence.group_models, self._scores, self._ends, self._ends[1:], strict=False
                 )
             ]
             items = slice(self._ends[0])

@@ -4,16 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from cogdiag import _core
 from cogdiag.arrays import Floats, Indices, ratio
 from cogdiag.errors import Unavailable
 from cogdiag.evaluation.evidence import Evidence
-from cogdiag.evaluation.gaps import distinct_gaps
+from cogdiag.evaluation.forms import LEAST_FORM_SIZE, FormCounts, common_forms
 from cogdiag.evaluation.significance import chi2_p, holm
-
-LEAST_FORM_SIZE = 50
 
 
 def item_rmsea(evidence: Evidence) -> Floats:
@@ -74,25 +70,18 @@ def _pooled_step(right: Floats, expected: Floats, sizes: Floats) -> tuple[float,
     return float(((right - expected) ** 2 / (expected * (1 - expected / sizes))).sum()), len(sizes)
 
 
-def _form_statistic(
-    evidence: Evidence, planes: NDArray[np.uint8], weights: Floats | None, steps: Indices, shares: Floats
-) -> tuple[Floats, Floats]:
+def _form_statistic(evidence: Evidence, form: FormCounts) -> tuple[Floats, Floats]:
+    group, steps, sizes, right = form
+    shares = evidence.model.group_rows[group]
     heads = evidence.model.specification.heads[steps]
     passing = (evidence.reach * evidence.success)[steps]
     items = np.split(passing, np.flatnonzero(np.diff(heads)) + 1)
     joint = np.array(_reached_with_total(items, np.ones((1, len(shares))), shares))
     scores = np.arange(len(steps) + 1)
     chances = ratio(joint.sum(axis=0), scores)  # The steps reached add up to the total.
-    totals = _core.count_answers(planes, len(evidence.model.items))[1].astype(np.intp)
-    sizes = np.bincount(totals, weights, len(scores))
     starts = _score_groups(chances * sizes.sum() * evidence.effective_share)
     if len(starts) < 2:
         return np.zeros(len(steps)), np.zeros(len(steps))
-    by_byte = np.array(
-        [np.bincount(totals * 256 + plane, weights, 256 * len(scores)).reshape(-1, 256) for plane in planes]
-    )
-    is_right = (np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3 == 1).astype(float)
-    right = (by_byte @ is_right).swapaxes(1, 2).reshape(-1, len(scores))[steps]
     right, sizes, joint, chances = (
         np.add.reduceat(table[..., :-1], starts, axis=-1) for table in (right, sizes, joint, chances)
     )
@@ -111,16 +100,10 @@ def s_x2(evidence: Evidence) -> pd.DataFrame:
     if len(specification.heads) ** 2 * len(specification.profiles) > 3e8:
         raise Unavailable("There are too many items and profiles for S-X2.")
     values, groups = np.zeros((2, len(specification.heads)))
-    for stratum in evidence.strata:
-        given, forms, _ = distinct_gaps(stratum.planes, specification.heads, None)
-        for form in np.flatnonzero(np.bincount(forms) >= LEAST_FORM_SIZE):
-            rows, steps = np.flatnonzero(forms == form), np.flatnonzero(given[:, form])
-            weights = None if stratum.weights is None else stratum.weights[rows]
-            own, count = _form_statistic(
-                evidence, stratum.planes.take(rows, axis=1), weights, steps, stratum.model.proportions
-            )
-            values[steps] += own
-            groups[steps] += count
+    for form in common_forms(evidence):
+        own, count = _form_statistic(evidence, form)
+        values[form.steps] += own
+        groups[form.steps] += count
     for items, cells in specification.blocks:
         fitted = cells.n_parameters // len(items)
         if specification.q.step_of(items[0]):  # Over its few groups, a step fits just a level and a slope.

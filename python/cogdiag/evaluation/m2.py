@@ -12,7 +12,8 @@ import numpy as np
 
 from cogdiag.arrays import Floats, Indices
 from cogdiag.errors import Unavailable
-from cogdiag.evaluation.evidence import Evidence, Stratum
+from cogdiag.evaluation.cohort import Part
+from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.gaps import distinct_gaps
 from cogdiag.evaluation.parameters import proportion_scores, success_jacobian
 from cogdiag.evaluation.significance import chi2_p, small_algebra
@@ -28,7 +29,7 @@ class _Moments:
 
     @cached_property
     def sizes(self) -> list[Floats]:
-        """For each stratum, items by items: those who were given both."""
+        """For each group, items by items: those who were given both."""
         heads = self.evidence.model.specification.heads
         return [counts.total[np.ix_(heads, heads)] for counts in self.evidence.pair_counts]
 
@@ -89,20 +90,26 @@ class _Moments:
         ) @ shares
         return np.asarray(matrix)
 
-    def overlaps(self, stratum: Stratum) -> Floats | float:
+    def overlaps(self, group: int) -> Floats | float:
         """Moments by moments: the squared weights of those who were given the items of both."""
-        weights = stratum.sweep(2)[1]
         if not self.evidence.has_gaps:
-            return float(stratum.planes.shape[1] if weights is None else weights.sum())
-        heads = self.evidence.model.specification.heads
-        given, _, counts = distinct_gaps(stratum.planes, heads, weights)
-        first, second = self.items
-        sums = np.zeros((len(first), len(first)))
-        for start in range(0, len(counts), step := 2**22 // len(first)):
-            part = given[:, start : start + step]
-            marks = (part[first] & part[second]) * np.sqrt(counts[start : start + step])
-            sums += marks @ marks.T
-        return sums
+            return float(self.evidence.squared_weights[group])
+        heads, (first, second) = self.evidence.model.specification.heads, self.items
+
+        def of_part(part: Part) -> Floats | None:
+            if part.group != group:
+                return None
+            given, _, counts = distinct_gaps(
+                part.planes, heads, None if part.weights is None else part.weights**2
+            )
+            sums = np.zeros((len(first), len(first)))
+            for start in range(0, len(counts), step := 2**22 // len(first)):
+                some = given[:, start : start + step]
+                marks = (some[first] & some[second]) * np.sqrt(counts[start : start + step])
+                sums += marks @ marks.T
+            return sums
+
+        return np.asarray(self.evidence.cohort.total(of_part))
 
     def item_jacobian(self, shares: Floats) -> Floats:
         """Moments by all items' patterns."""
@@ -131,19 +138,22 @@ def m2(evidence: Evidence) -> dict[str, float]:
 
     limits = [chndtrinc(value, df, level) if chndtr(value, df, 0) > level else 0 for level in (0.95, 0.05)]
     rmsea = np.sqrt(
-        np.array([max(value - df, 0), *limits]) / (evidence.examinees.count * evidence.effective_share * df)
+        np.array([max(value - df, 0), *limits]) / (evidence.cohort.count * evidence.effective_share * df)
     )
     return dict(zip(NAMES, [value, df, float(chi2_p(value, df)), *rmsea.tolist()], strict=True))
 
 
-def _heavy_shares(stratum: Stratum) -> Floats:
-    """The profiles' shares of the squared weights, by EM: heavy weights may fall on some more than others."""
+def _heavy_shares(evidence: Evidence) -> Floats:
+    """By group, the profiles' shares of the squared weights, by EM: heavy ones may fall on some profiles."""
     for _ in range(50):
-        counts, before = stratum.class_counts(2), stratum.model.proportions
-        shares = counts / counts.sum()
-        if np.abs(shares - before).max() < 1e-3:
+        counts, model = np.array(evidence.by_group(lambda stratum: stratum.class_counts(2))), evidence.model
+        shares = counts / counts.sum(axis=1, keepdims=True)
+        if np.abs(shares - model.group_rows).max() < 1e-3:
             break
-        stratum = stratum._replace(model=replace(stratum.model, proportions=shares))
+        by_group = None if model.by_group is None else shares
+        evidence = replace(
+            evidence, model=replace(model, proportions=evidence.cohort.shares @ shares, by_group=by_group)
+        )
     return np.asarray(shares)
 
 
@@ -153,15 +163,16 @@ def _statistic(evidence: Evidence, moments: _Moments) -> tuple[float, int]:
     # Sums stand in for means throughout, which leaves the statistic as it is.
     chain, residuals = success_jacobian(evidence.model), np.zeros(len(moments.chances))
     by_items, by_groups, covariance = np.zeros(()), [], None
-    for stratum, counts, sizes in zip(evidence.strata, evidence.pair_counts, moments.sizes, strict=True):
-        shares, n = stratum.model.proportions, sizes[moments.items]
+    heavy = _heavy_shares(evidence) if evidence.is_weighted else evidence.model.group_rows
+    for group, (model, counts) in enumerate(zip(evidence.group_models, evidence.pair_counts, strict=True)):
+        shares, n = model.proportions, moments.sizes[group][moments.items]
         expected = moments.chances @ shares
         residuals += counts.both_right[moments.items] - n * expected
         by_items = by_items + n[:, None] * moments.item_jacobian(shares)
-        scores = shares[:, None] * proportion_scores(stratum.model, evidence.examinees.count)
+        scores = shares[:, None] * proportion_scores(model, evidence.cohort.count)
         by_groups.append(n[:, None] * (moments.chances @ scores))
-        own = moments.covariance(_heavy_shares(stratum) if evidence.is_weighted else shares, expected)
-        own *= moments.overlaps(stratum)
+        own = moments.covariance(heavy[group], expected)
+        own *= moments.overlaps(group)
         covariance = own if covariance is None else covariance + own
 
     totals = np.sum(moments.sizes, axis=0)[moments.items][:, None]

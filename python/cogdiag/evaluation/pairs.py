@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from cogdiag import _core
 from cogdiag.arrays import Floats, Indices, ratio
 from cogdiag.errors import Unavailable
-from cogdiag.evaluation.evidence import GIVEN, Evidence, PairCounts
+from cogdiag.evaluation.evidence import GIVEN, Evidence, Features, PairCounts
 from cogdiag.evaluation.significance import holm, normal_p
+from cogdiag.sums import added
 
 
 def _covariance(table: Floats) -> Floats:
@@ -40,7 +40,7 @@ class Pairs:
 
     @cached_property
     def _counts(self) -> PairCounts:
-        return PairCounts(*map(sum, zip(*self.evidence.pair_counts, strict=True)))  # type: ignore[arg-type]
+        return PairCounts(*added(self.evidence.pair_counts))
 
     @cached_property
     def _places(self) -> tuple[Indices, ...]:
@@ -62,8 +62,8 @@ class Pairs:
     def _expected_counts(self) -> tuple[Floats, Floats]:
         reach = self.evidence.reach
         passing, both, first = reach * self.evidence.success, np.zeros(()), np.zeros(())
-        for stratum, counts in zip(self.evidence.strata, self.evidence.pair_counts, strict=True):
-            shares = stratum.model.proportions
+        for model, counts in zip(self.evidence.group_models, self.evidence.pair_counts, strict=True):
+            shares = model.proportions
             scale = counts.total / ((reach * shares) @ reach.T)
             own = scale * ((passing * shares) @ reach.T)
             # A step paired with itself is reached once, not twice.
@@ -98,7 +98,7 @@ class Pairs:
                 evidence.success.T[:, :squared],
             ]
         )
-        features = _core.Features.create(matrix, [*range(n), *ones, *range(squared)], scales, shifts, squared)
+        features = Features(matrix, [*range(n), *ones, *range(squared)], scales, shifts, squared)
         sums, total = evidence.total(lambda stratum: stratum.products(features)), self._counts.total
         marks = slice(n, n + len(ones))
         means = ratio(sums[:n, marks], total)

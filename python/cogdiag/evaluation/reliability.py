@@ -76,7 +76,7 @@ def reliability(
         )
     )
     by_profile, mastery_squares, confusion = np.split(
-        sums / evidence.examinees.count, [(4 + k) * n, (4 + k) * n + k]
+        sums / evidence.cohort.count, [(4 + k) * n, (4 + k) * n + k]
     )
     rows = by_profile.reshape(-1, n)
     (assigned, hits, mass, squares), called = rows[:4], rows[4:]

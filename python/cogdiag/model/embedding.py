@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from cogdiag import _core
 from cogdiag.arrays import Floats, Profiles
 from cogdiag.data.coding import Codes, as_list
-from cogdiag.data.packing import CORE_TYPES, Planes
+from cogdiag.data.packed import Planes
+from cogdiag.data.packing import CORE_TYPES
 from cogdiag.data.qmatrix import QMatrix
 from cogdiag.data.responses import read_responses
 from cogdiag.errors import DataError
