@@ -34,12 +34,14 @@ OwnedSample subsample(const OwnedSample& sample, size_t n_rows, uint64_t seed, i
             })};
 }
 
-Sums expect(const OwnedSample& sample, const Array<double>& array, int threads) {
+Sums expect(const OwnedSample& sample, const Array<double>& array, int pass, int threads) {
+    require(pass >= 0 && pass <= static_cast<int>(Pass::kLikelihood), "there is no such kind of pass");
     const std::vector<double> probabilities = to_vector(array);
     require(probabilities.size() == sample.structure->size() && are_probabilities(probabilities),
             "expected the structure's probabilities");
-    const Expectation expectation =
-        unlocked(threads, [&](Team& team) { return sample.source->expect(probabilities, team); });
+    const Expectation expectation = unlocked(threads, [&](Team& team) {
+        return sample.source->expect(probabilities, static_cast<Pass>(pass), team);
+    });
     return {expectation.log_likelihood, to_array(expectation.counts)};
 }
 
@@ -57,11 +59,13 @@ class PythonSource : public Source {
     [[nodiscard]] size_t n_rows() const override { return n_rows_; }
     [[nodiscard]] double cost() const override { return cost_; }
 
-    [[nodiscard]] Expectation expect(std::span<const double> probabilities, Team& team) const override {
+    [[nodiscard]] Expectation expect(std::span<const double> probabilities, Pass pass,
+                                     Team& team) const override {
         team.check();
         const py::gil_scoped_acquire locked;
         const Array<double> array(static_cast<py::ssize_t>(probabilities.size()), probabilities.data());
-        const auto [log_likelihood, counts] = source_->attr("expect")(array).cast<Sums>();
+        const auto [log_likelihood, counts] =
+            source_->attr("expect")(array, static_cast<int>(pass)).cast<Sums>();
         Expectation expectation{log_likelihood, to_vector(counts)};
         require(expectation.counts.size() == probabilities.size() && are_counts(expectation.counts),
                 "expected a count for each probability");
@@ -112,7 +116,7 @@ void bind_calibration(py::module_& module) {
                     py::keep_alive<0, 1>())
         .def_property_readonly("n_rows", [](const OwnedSample& sample) { return sample.source->n_rows(); })
         .def_property_readonly("cost", [](const OwnedSample& sample) { return sample.source->cost(); })
-        .def("expect", expect, "probabilities"_a, "threads"_a)
+        .def("expect", expect, "probabilities"_a, "kind"_a, "threads"_a)
         .def("subsample", subsample, "n_rows"_a, "seed"_a, "threads"_a, py::keep_alive<0, 1>());
     module.def("calibrate", calibrate, "structure"_a, "source"_a, py::kw_only(), "starts"_a, "initial"_a,
                "tolerance"_a, "max_passes"_a, "seed"_a, "threads"_a, "progress"_a);

@@ -7,21 +7,15 @@ from typing import Any
 import numpy as np
 
 from cogdiag.arrays import frozen
-from cogdiag.data.qmatrix import QMatrix
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError, listing
 from cogdiag.model import patterns
 from cogdiag.model.distributions import Fixed, is_fixed_by, named_distribution
 from cogdiag.model.model import Model, load
 from cogdiag.model.published import read_proportions
-from cogdiag.model.skill_space import permitted_profiles
 from cogdiag.model.specification import Specification
 
 DEFAULT_PRIOR = (2.5, 1.5)
-
-
-def specify(q: QMatrix, model: Any, hierarchy: Any, profiles: Any) -> Specification:
-    return Specification.of(q, model, None, True, permitted_profiles(q.skills, hierarchy, profiles))
 
 
 def with_distribution(specification: Specification, distribution: Any) -> Specification:
