@@ -11,11 +11,17 @@ EXAMPLE = cd.example()
 
 
 def replication(n_earlier, seed, harder):
-    """Last year had items 1 to 14 of the example, and this year has 7 to 20."""
+    """Both years have the example's items, but all except eight go by a new name, and so are no anchors."""
     options, q, truth = {"model": "acdm", "starts": 2, "threads": 1}, EXAMPLE.q, EXAMPLE.model
-    earlier = cd.fit(cd.simulate(truth, n_earlier, seed=seed), q[:14], **options).model
+    earlier = cd.fit(cd.simulate(truth, n_earlier, seed=seed), q, **options).model
+    renamed = q.rename(index=lambda item: item if item in q.index[6:14] else f"new {item}")
     same, changed = (
-        cd.fit(cd.simulate(model, N_NOW, seed=REPLICATIONS + seed), q[6:], anchors=earlier, **options)
+        cd.fit(
+            cd.simulate(model, N_NOW, seed=REPLICATIONS + seed).to_numpy(),
+            renamed,
+            anchors=earlier,
+            **options,
+        )
         for model in (truth, harder)
     )
     return {
