@@ -18,12 +18,8 @@ _TITLES = {"gdina": "G-DINA", "mixed": "Mixed", "custom": "Custom"}
 def title(model: Model) -> str:
     specification = model.specification
     held = [item for item, monotone in zip(model.items, specification.monotone, strict=True) if monotone]
-    constraint = (
-        "monotone"
-        if len(held) == len(model.items)
-        else f"monotone in {listing(held)}"
-        if held
-        else "unconstrained"
+    constraint = {0: "unconstrained", len(model.items): "monotone"}.get(
+        len(held), f"monotone in {listing(held)}"
     )
     links = listing(sorted({item.link for item in specification.item_models}))
     return f"{_TITLES.get(specification.name, specification.name.upper())} model ({links} link, {constraint})"

@@ -34,9 +34,9 @@ class Cells:
 
     @property
     def n_parameters(self) -> int:
-        return (
-            0 if self.fixed is not None else self.count if self.design is None else int(self.design.shape[1])
-        )
+        if self.fixed is not None:
+            return 0
+        return self.count if self.design is None else int(self.design.shape[1])
 
     def jacobian(self, success: Floats) -> Floats:
         """Of the cells' probabilities in the parameters."""
@@ -80,7 +80,7 @@ def _pool(
     """From each item's design over its reachable patterns; `start` has a predictor for each of their rows."""
     stacked = np.vstack(rows)
     numbers: dict[bytes, int] = {}
-    cells = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in stacked + 0.0])
+    cells = np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in stacked + 0.0])  # No -0.0.
     firsts = np.unique(cells, return_index=True)[1]
     design = stacked[firsts]
     by_item = np.split(cells, np.cumsum([len(part) for part in rows])[:-1])
@@ -91,14 +91,8 @@ def _pool(
         if own[low] != own[high]
     }
     of_pattern = tuple(own[stand_ins(*shape[:2])] for own, shape in zip(by_item, shapes, strict=True))
-    return Cells(
-        of_pattern,
-        len(firsts),
-        tuple(sorted(order)),
-        link,
-        design[:, independent_columns(design)],
-        start[firsts],
-    )
+    design = design[:, independent_columns(design)]
+    return Cells(of_pattern, len(firsts), tuple(sorted(order)), link, design, start[firsts])
 
 
 @lru_cache(maxsize=4096)
@@ -129,9 +123,5 @@ def skill_cells(
     """NIDA or NIDO items, given each one's skills."""
     rows = [skill_design(own, n_skills)[list(kept)] for own, kept in zip(positions, reachable, strict=True)]
     start = np.vstack(rows).sum(axis=1) * LINKS[link].apply(np.array(0.5))
-    return _pool(
-        rows,
-        [(len(own), kept, monotone) for own, kept in zip(positions, reachable, strict=True)],
-        link,
-        start,
-    )
+    shapes = [(len(own), kept, monotone) for own, kept in zip(positions, reachable, strict=True)]
+    return _pool(rows, shapes, link, start)

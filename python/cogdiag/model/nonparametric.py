@@ -1,11 +1,12 @@
 """Classification with no fitted model, for a single classroom."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogdiag.arrays import ratio
+from cogdiag.arrays import Floats, Profiles, ratio
 from cogdiag.data.qmatrix import read_qmatrix
 from cogdiag.data.responses import NOT_GIVEN, Codes, read_responses
 from cogdiag.errors import require_choice
@@ -14,6 +15,29 @@ from cogdiag.model.skill_space import permitted_profiles
 from cogdiag.resources import require_memory
 
 _MOST_ROUNDS = 1000
+_TIE = 1e-9
+
+
+def _distances(right: Floats, given: Floats, ideal: Floats) -> Floats:
+    """Examinees by profiles: the squared distance, over the items given, from the ideal answers."""
+    return np.asarray(right @ (1 - 2 * ideal) + given @ ideal**2)
+
+
+def _learnt(right: Floats, given: Floats, ideal: Floats, held: Profiles, needs: Profiles) -> Floats:
+    """GNPC's ideal answers: with only some of an item's skills, the mean answer of those placed there."""
+    partly = (held > 0) & (held != needs)
+    labels = held * np.int64(len(held)) + np.arange(len(held))[:, None]
+    cells = np.unique(labels, return_inverse=True)[1].reshape(held.shape)
+    before = np.empty(0, dtype=np.intp)
+    for _ in range(_MOST_ROUNDS):
+        distances = _distances(right, given, ideal)
+        nearest = (distances <= distances.min(axis=1, keepdims=True) + _TIE).argmax(axis=1)
+        if np.array_equal(before, nearest):
+            break
+        before, own = nearest, cells.T[nearest].ravel()
+        rates = ratio(*(np.bincount(own, marks.ravel(), cells.max() + 1) for marks in (right, given)))[cells]
+        ideal = np.where(partly & ~np.isnan(rates), rates, ideal)
+    return ideal
 
 
 def classify(
@@ -22,8 +46,8 @@ def classify(
     *,
     method: str = "gnpc",
     gate: str = "and",
-    hierarchy: Any = None,
-    profiles: Any = None,
+    hierarchy: Iterable[Sequence[str]] | None = None,
+    profiles: Iterable[str] | None = None,
     missing: Codes = None,
 ) -> pd.DataFrame:
     """Give each examinee the profile whose ideal answers are nearest to theirs.
@@ -35,6 +59,8 @@ def classify(
         starts there, and learns from the examinees what having only some of an item's skills is worth.
     gate
         "and" if an item needs all its skills, "or" if any will do.
+    hierarchy, profiles, missing
+        As for `fit`.
 
     Returns
     -------
@@ -44,10 +70,8 @@ def classify(
     require_choice("method", method, ("gnpc", "npc"))
     require_choice("gate", gate, ("and", "or"))
     q = read_qmatrix(q)
-    checked, permitted = (
-        read_responses(responses, q, missing=missing),
-        permitted_profiles(q.skills, hierarchy, profiles),
-    )
+    checked = read_responses(responses, q, missing=missing)
+    permitted = permitted_profiles(q.skills, hierarchy, profiles)
     require_memory(
         32 * (len(checked) + len(q.items)) * (len(permitted) + len(q.items)),
         "Nonparametric classification",
@@ -55,23 +79,15 @@ def classify(
     )
     answers = checked.to_array()
     right, given = (answers == 1).astype(float), (answers != NOT_GIVEN).astype(float)
-    held = q.masks[:, None] & permitted
-    ideal = (held == q.masks[:, None] if gate == "and" else held > 0).astype(float)
-    partly = (held > 0) & (held != q.masks[:, None])
-    cells = np.unique(held + (np.arange(len(held))[:, None] << len(q.skills)), return_inverse=True)[
-        1
-    ].reshape(held.shape)
-    nearest = None
-    for _ in range(_MOST_ROUNDS):
-        distances = right @ (1 - 2 * ideal) + given @ ideal**2
-        least = distances.min(axis=1, keepdims=True)
-        tied, before = distances <= least + 1e-9, nearest
-        nearest = tied.argmax(axis=1)
-        if method == "npc" or np.array_equal(before, nearest):  # type: ignore[arg-type]
-            break
-        own = cells[:, nearest].T.ravel()
-        rates = ratio(*(np.bincount(own, marks.ravel(), cells.max() + 1) for marks in (right, given)))[cells]
-        ideal = np.where(partly & ~np.isnan(rates), rates, ideal)
+    needs = q.masks[:, None]
+    held = needs & permitted
+    ideal = (held == needs if gate == "and" else held > 0).astype(float)
+    distances = _distances(
+        right, given, _learnt(right, given, ideal, held, needs) if method == "gnpc" else ideal
+    )
+    least = distances.min(axis=1, keepdims=True)
+    tied = distances <= least + _TIE
+    # The skills that some of the nearest profiles have, and those that every one has.
     some = np.bitwise_or.reduce(np.where(tied, permitted, 0), axis=1)
     every = np.bitwise_and.reduce(np.where(tied, permitted, some[:, None]), axis=1)
     decided = ~(some ^ every) & np.bitwise_or.reduce(np.where(given > 0, q.masks, 0), axis=1)

@@ -104,18 +104,11 @@ def read_parameters(parameters: Any, specification: Specification) -> Floats:
     for j, values in enumerate(_by_item(parameters, specification.q.items)):
         model, where = specification.item_models[j], f"Item {specification.q.items[j]!r}"
         reachable = specification.reachable[j]
-        terms = item_terms(
-            model,
-            tuple(specification.q.skills_of(j)),
-            reachable,
-            "effects" if "intercept" in values else "own",
-        )
+        kind = "effects" if "intercept" in values else "own"
+        terms = item_terms(model, tuple(specification.q.skills_of(j)), reachable, kind)
         implied = terms.probabilities(_numbers(values, terms.names, where), model.design[list(reachable)])
         within = implied.clip(0, 1)
-        _check_range(
-            np.where(np.abs(implied - within) <= _ROUNDING, within, implied),
-            specification.pattern_names(j),
-            where,
-        )
+        unrounded = np.where(np.abs(implied - within) <= _ROUNDING, within, implied)
+        _check_range(unrounded, specification.pattern_names(j), where)
         success.append(specification.filled(j, within))
     return np.concatenate(success)

@@ -14,8 +14,6 @@ from cogdiag.model.items import ItemModel
 from cogdiag.model.links import LINKS
 from cogdiag.model.specification import Specification
 
-ALL_ITEMS = "all items"
-
 
 @dataclass(frozen=True)
 class Terms:
@@ -74,12 +72,8 @@ def item_terms(model: ItemModel, skills: tuple[str, ...], reachable: Reachable, 
         return Terms(["guess", "slip"], ends, slips=(False, True))
     kept, matrix = _coefficients(model.design[list(reachable)], _effect_names(model, skills))
     if kind == "own" and model.name == "rrum":
-        return Terms(
-            ["pi", *(f"r_{skill}" for skill in kept[1:])],
-            np.vstack([matrix.sum(axis=0), -matrix[1:]]),
-            "log",
-            "log",
-        )
+        names = ("pi", *(f"r_{skill}" for skill in kept[1:]))
+        return Terms(names, np.vstack([matrix.sum(axis=0), -matrix[1:]]), "log", "log")
     return Terms(kept, matrix, model.link)
 
 
@@ -91,10 +85,11 @@ def _skill_terms(specification: Specification, items: Sequence[int]) -> Terms:
     if link == "log":
         names, matrix = _coefficients(design, [f"{word}_{s}" for s in q.skills for word in ("guess", "slip")])
         return Terms(names, matrix, link, link, [name.startswith("slip") for name in names])
-    design[:, ::2] += design[:, 1::2]
-    return Terms(
-        *_coefficients(design, [f"{word}_{s}" for s in q.skills for word in ("intercept", "effect")]), link
+    design[:, ::2] += design[:, 1::2]  # An intercept counts whether or not its skill is mastered.
+    names, matrix = _coefficients(
+        design, [f"{word}_{s}" for s in q.skills for word in ("intercept", "effect")]
     )
+    return Terms(names, matrix, link)
 
 
 def all_terms(specification: Specification, kind: str) -> Iterator[tuple[str, Indices, Terms]]:
@@ -104,7 +99,7 @@ def all_terms(specification: Specification, kind: str) -> Iterator[tuple[str, In
     for items, cells in specification.blocks:
         if kind == "own" and specification.item_models[items[0]].family == "by_skill" and cells.fixed is None:
             common.update(items)
-            yield ALL_ITEMS, specification.places(*items), _skill_terms(specification, items)
+            yield "all items", specification.places(*items), _skill_terms(specification, items)
     for j, model in enumerate(specification.item_models):
         if j not in common:
             yield (
