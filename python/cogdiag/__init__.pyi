@@ -68,9 +68,9 @@ from .standards.classification.methods import hanson_brennan as hanson_brennan
 from .standards.classification.methods import livingston_lewis as livingston_lewis
 from .standards.classification.result import Classification as Classification
 from .standards.panel.cuts import Panel as Panel
+from .standards.panel.cuts import Screening as Screening
 from .standards.panel.cuts import angoff as angoff
 from .standards.panel.feedback import RoundFeedback as RoundFeedback
-from .standards.panel.screening import Screening as Screening
 from .standards.placements import Bookmark as Bookmark
 from .standards.placements import bookmark as bookmark
 from .standards.profiles import ProfileCuts as ProfileCuts

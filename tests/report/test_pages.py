@@ -151,3 +151,12 @@ def test_classes_whose_names_run_together_keep_their_own_pages(diagnosed, tmp_pa
     assert len(list(tmp_path.iterdir())) == 2
     with pytest.raises(cd.DataError, match="Did you mean 'room'"):
         cd.write_summaries(diagnosed(2, room="x"), tmp_path / "other", by="rom")
+
+
+def test_carried_columns_stay_off_a_page_unless_asked_for(diagnosed, tmp_path):
+    diagnosis = diagnosed(1, ethnicity="secret", school="North")
+    cd.write_reports(diagnosis, tmp_path / "plain")
+    cd.write_reports(diagnosis, tmp_path / "school", details=["school"])
+    plain, school = ((tmp_path / out / "sim0001.html").read_text("utf-8") for out in ("plain", "school"))
+    assert "secret" not in plain + school
+    assert "North" in school

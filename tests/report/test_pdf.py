@@ -1,5 +1,3 @@
-import sys
-
 import pytest
 
 import cogdiag as cd
@@ -60,9 +58,3 @@ def test_a_users_typst_template_is_used_and_its_faults_are_shown(diagnosed, tmp_
     template.write_text("#nonsense")
     with pytest.raises(cd.DataError, match="unknown variable: nonsense"):
         cd.write_reports(diagnosed(1), tmp_path / "bad", format="pdf", templates=tmp_path)
-
-
-def test_a_missing_extra_is_named_with_its_install_command(diagnosed, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "typst", None)
-    with pytest.raises(cd.DataError, match=r'pip install "cogdiag\[pdf\]"'):
-        cd.write_reports(diagnosed(1), tmp_path, format="pdf")

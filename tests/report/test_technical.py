@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import cogdiag as cd
-from cogdiag.report.exhibits import printed
+from cogdiag.report.printing import printed
 
 
 def drawings(source):

@@ -150,6 +150,13 @@ def test_levels_are_ordered_by_their_cuts_unless_named(ratings):
         angoff(ratings, scale=100, levels=["none", "high", "low"])
 
 
+def test_a_single_cut_takes_the_names_that_are_given():
+    assert angoff(grid([70, 70, 70], [30, 50, 90]), scale=100, levels=["no", "yes"]).levels.names == (
+        "no",
+        "yes",
+    )
+
+
 def test_a_missing_rating_is_refused_or_imputed_openly():
     table = grid([60, 70, np.nan], [40, 50, 30], [50, 60, 40])
     with pytest.raises(DataError, match="Panelist '0' has no rating of item 'I2'"):
@@ -199,10 +206,20 @@ def test_what_cannot_be_computed_is_missing():
     assert flat.panelists["r_with_rest"].isna().tolist() == [True, False, False]
 
 
-def test_a_panel_pickles_and_keeps_labels_as_text_in_html(ratings):
-    panel = pickle.loads(pickle.dumps(angoff(ratings.replace({"high": "<b>"}), scale=100)))
-    assert "&lt;b&gt;" in panel._repr_html_()
-    assert "<b>" not in panel.feedback()._repr_html_()
+def test_a_screened_panel_pickles_and_remembers_its_screening(ratings):
+    screening = angoff(ratings, scale=100).screen()
+    panel = pickle.loads(pickle.dumps(screening.remove()))
+    assert repr(panel.screening) == repr(screening)
+    assert panel.without(ratings["panelist"][:1]).screening is None
+
+
+def test_feedback_shows_the_weighted_difficulty_of_the_items(ratings):
+    panel = angoff(ratings, scale=100)
+    random = np.random.default_rng(0)
+    responses = pd.DataFrame(random.integers(0, 2, (50, 12)), columns=panel.levels.items)
+    weights = random.random(50)
+    items = panel.feedback(responses.assign(w=weights).iloc[:, ::-1], weights="w").items
+    assert_allclose(items["p_value"][:12], np.average(responses, 0, weights))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import betainc, betaln, comb, expit
 
-from cogdiag import DataError, Levels, hanson_brennan, livingston_lewis
+from cogdiag import DataError, Levels, hanson_brennan, livingston_lewis, read_responses
 from cogdiag.standards.classification.true_scores import TrueScores, fit_true_scores
 
 SIMULATED = ["impermissible_no_solution", "impermissible_upper", "skewed_top_2pct", "top_level_unreachable"]
@@ -241,9 +241,9 @@ def test_a_reliability_below_kr21_is_doubted(totals):
         ({"scores": [7, 7, 7]}, "do not vary"),
         ({"scores": []}, "no scores"),
         ({"scores": [0, 30, 0, 30, 15]}, "act like a test of"),
-        ({"scores": np.array([[0, 1, 9], [1, 1, 0]]), "score_range": None}, "has 9"),
-        ({"scores": [3, 9], "weights": [1, -2]}, "weight at '1' is -2"),
-        ({"weights": [1, 2]}, "2 weights for 2,000 scores"),
+        ({"scores": np.array([[0, 1, 9], [1, 1, 0]]), "score_range": None}, "holds 9"),
+        ({"scores": [3, 9], "weights": [1, -2]}, "Examinee 1 has the weight -2"),
+        ({"weights": [1, 2]}, "2 weights for 2,000 examinees"),
         ({"convention": "BB"}, "half_point, bbclass"),
     ],
 )
@@ -255,3 +255,20 @@ def test_bad_input_is_named(totals, change, message):
 def test_hanson_brennan_refuses_scores_that_are_not_counts(totals):
     with pytest.raises(DataError, match="Use Livingston-Lewis"):
         hanson_brennan(totals / 2, [7], score_range=(0, 15))
+
+
+def test_partial_credit_scores_give_weighted_alpha_however_they_come():
+    first, second, _ = simulate(500)
+    table = pd.DataFrame(first[:, :9] + second[:, :9] * (np.arange(9) % 2)).add_prefix("P")
+    tops, weights = 1 + np.arange(9) % 2, 1.0 + np.arange(500) % 3
+    q = pd.DataFrame({"skill": 1}, table.columns)
+    packed = read_responses(table, q, partial_credit=dict(zip(table.columns, tops, strict=True)))
+    covariance = np.cov(table.T, aweights=weights)
+    alpha = 9 / 8 * (1 - covariance.trace() / covariance.sum())
+    expected = livingston_lewis(
+        table.sum(axis=1), [7], reliability=alpha, score_range=(0, 13), weights=weights
+    )
+    levels = Levels("FP", [7], (0, 13), table.columns, tops)
+    for scores, cuts in (packed, [7]), (packed, levels), (table, levels):
+        result = livingston_lewis(scores, cuts, weights=weights)
+        assert (result.reliability, result.accuracy) == pytest.approx((alpha, expected.accuracy))

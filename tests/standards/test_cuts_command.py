@@ -165,3 +165,10 @@ def test_bad_input_gives_a_message_and_no_files(cuts, options, message):
 def test_standard_setting_does_not_load_scipy_stats():
     code = "import sys, cogdiag as cd; cd.angoff, cd.livingston_lewis; sys.exit('scipy.stats' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_responses_come_with_weights_and_codes(cuts, ratings, responses):
+    weights = 1 + responses.sum(axis=1)
+    responses.replace({0: 8}).assign(w=weights).to_csv("coded.csv")
+    cuts("ratings.csv --scale 100 --responses coded.csv --omitted 8 --weights w --out out")
+    assert_allclose(written("impact"), cd.angoff(ratings, scale=100).impact(responses, weights=weights))

@@ -63,8 +63,30 @@ def test_blanks_never_lower_a_level_in_silence(dtype):
 
 @pytest.mark.parametrize("value", [9, -1, 0.5, "x", np.inf])
 def test_a_stray_item_score_is_named(value):
-    with pytest.raises(DataError, match=f"'s1' has {value} in 'c'"):
+    with pytest.raises(DataError, match=f"'c' holds '?{value}'? for examinee 's1'"):
         LEVELS.assign(responses([0, 0, 0, 0], [0, 0, value, 0]))
+
+
+def test_someone_with_no_answers_gets_no_level_and_stops_nobody_elses():
+    table = responses([1, 1, 1, 1], [None] * 4, [8] * 4)
+    packed = read_responses(table, pd.DataFrame({"skill": 1}, index=list("abcd")), not_reached=8)
+    assert LEVELS.assign(packed).dropna().to_dict() == {"s0": "high"}
+
+
+def test_cuts_on_points_are_refused_for_right_wrong_items():
+    packed = read_responses(responses([1, 1, 1, 1]), pd.DataFrame({"skill": 1}, index=list("abcd")))
+    with pytest.raises(DataError, match="'a' runs from 0 to 1, but the cuts were set with a top score of 3"):
+        Levels("FP", [6], (0, 12), "abcd", [3] * 4).assign(packed)
+
+
+def test_a_form_may_be_part_of_the_test_with_weights_and_half_points():
+    levels = Levels("FP", [4], (0, 7), "db", [3, 1], [2, 1])
+    table = responses([None, 1, 0, 3], [1, 0, 1, 1])
+    packed = read_responses(table, pd.DataFrame({"skill": 1}, index=list("abcd")), partial_credit={"d": 3})
+    assert levels.totals(packed).tolist() == levels.totals(table).tolist() == [7, 2]
+    assert levels.totals([[1.5, 1]]).tolist() == [4]
+    with pytest.raises(DataError, match=r"has 4\.0 in 'd'"):
+        levels.totals([[4.0, 1]])
 
 
 def test_a_weighted_total_on_the_cut_reaches_it():

@@ -331,7 +331,7 @@ def test_a_pair_that_runs_away_does_not_spoil_the_rest(table, fit):
         (1, {"facets": ["person", "rater"]}, "row 1 .*repeats the person and rater of row 0"),
         (1, {"facets": ["person", "occasion"]}, "no column 'occasion'"),
         (1, {"facets": "person"}, "list of distinct columns"),
-        (1, {"model": "partial_credit"}, "no facet 'item'"),
+        (1, {"model": "partial_credit"}, "facet='item' is not one of"),
         (1, {"model": "binomial"}, "trials go together"),
         (1, {"anchors": {"rater": {"Z": 0}}}, "no rater 'Z'"),
         (1, {"anchors": {"rater": {1: np.nan}}}, "anchor of rater '1'"),

@@ -30,13 +30,25 @@ def judgements(model):
     return pd.DataFrame(rows, columns=["panelist", "profile", "level"])
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=7))
-def test_the_recursion_equals_a_sum_over_all_answer_patterns(success):
-    patterns = np.array(list(product([0, 1], repeat=len(success))))
-    chances = np.where(patterns, success, 1 - np.array(success)).prod(axis=1)
-    assert_allclose(
-        score_distributions(np.c_[success])[0], np.bincount(patterns.sum(axis=1), chances), atol=1e-12
+@given(st.lists(st.integers(2, 4), min_size=1, max_size=5))
+def test_the_recursion_equals_a_sum_over_all_answer_patterns(sizes):
+    items = [np.random.default_rng(j).dirichlet(np.ones(size)) for j, size in enumerate(sizes)]
+    totals, chances = np.sum([*product(*map(range, sizes))], axis=1), np.prod([*product(*items)], axis=1)
+    assert_allclose(score_distributions([item[:, None] for item in items])[0], np.bincount(totals, chances))
+
+
+def test_partial_credit_cuts_are_in_points():
+    q = cd.read_qmatrix(pd.DataFrame({"a": [1, 1, 1]}, ["x", "y", "z"]), partial_credit={"z": 3})
+    model = cd.Model.from_probabilities(
+        q, {item: {"0": 0.3, "1": 0.9} for item in q.items}, {"0": 0.5, "1": 0.5}
     )
+    result = cd.profile_cuts(
+        pd.DataFrame({"panelist": "P", "profile": ["0", "1"], "level": ["F", "P"]}), model
+    )
+    responses, skills = cd.simulate(model, 50_000, profiles=True)
+    wrong = [np.mean((responses.sum(axis=1) >= cut) != skills["a"]) for cut in range(6)]
+    assert result.levels == cd.Levels("FP", [np.argmin(wrong)], (0, 5), "xyz", [1, 1, 3])
+    assert result.cuts.loc["P", "disagreement"] == pytest.approx(min(wrong), abs=0.005)
 
 
 def test_no_other_cut_disagrees_less_on_simulated_examinees(model, judgements):
@@ -83,6 +95,14 @@ def test_unjudged_profiles_are_refused_or_skipped_openly(model, judgements):
     with pytest.raises(cd.DataError, match="Nobody judged 1010"):
         cd.profile_cuts(partial, model)
     assert "Nobody judged 1010" in repr(cd.profile_cuts(partial, model, unjudged="skip"))
+
+
+def test_judgements_of_forbidden_profiles_do_not_count(model, judgements):
+    shares = {"0000": 0.4, "1100": 0.3, "1111": 0.3}
+    few = cd.Model.from_probabilities(model.q, model.item_probabilities, shares)
+    result = cd.profile_cuts(judgements, few)
+    assert result.levels == cd.profile_cuts(judgements[judgements["profile"].isin(shares)], few).levels
+    assert "The model forbids 1000" in repr(result)
 
 
 def test_bad_judgements_are_named(model, judgements):

@@ -1,7 +1,9 @@
 import hashlib
 import json
 import shutil
+import tomllib
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 
 import cogdiag as cd
 from cogdiag.cli import main
+from cogdiag.study.settings import parse_settings
 
 CUTS = '[levels]\nnames = ["low", "high"]\ncuts = [11]'
 
@@ -97,6 +100,56 @@ def test_partial_credit_counts_in_points_on_every_page(study, tmp_path):
     assert "20 items" in result.report.overview[0]
     again = cd.report_examinees(result.out, tmp_path / "responses.csv", tmp_path / "again", pages=False)
     assert again.text.tolist() == result.diagnosis.text.tolist()
+
+
+def test_a_survey_gets_replicate_errors_dif_and_drift(study, tmp_path):
+    example, rows = cd.example(2000), np.arange(2000)
+    responses = example.responses.assign(w=1 + rows % 3, region=np.where(rows % 2, "north", "south"))
+    responses["I20"] = responses.I20.mask(rows % 4 == 1, 0)
+    responses["I2"] = responses.I2.mask(rows % 3 == 1, 1)
+    replicates = pd.DataFrame({f"rep{zone}": responses.w * (rows % 25 != zone) for zone in range(25)})
+    responses.join(replicates).to_csv(tmp_path / "responses.csv")
+    anchors = cd.fit(cd.example(5000, seed=1).responses, example.q[:12], "acdm").model
+    anchors.save(tmp_path / "old.json")
+    model = """name = "acdm"
+        weights = "w"
+        groups = "region"
+        anchors = "old.json"
+        n_earlier = 5000
+        distribution = { kind = "higher_order", slopes = "rasch" }"""
+    lines = "[model.replicates]", f"weights = {list(replicates)}", 'method = "jk1"'
+    result = cd.run_study(study(*lines, model=model))
+    options = {"weights": "w", "groups": "region", "distribution": cd.HigherOrder(slopes="rasch")}
+    fit = cd.fit(responses, example.q, "acdm", anchors=anchors, **options)
+    tables = result.report.tables
+    np.testing.assert_allclose(tables["prevalence"].se, fit.skills(se=cd.Replicates(replicates, "jk1")).se)
+    assert tables["dif"]["unsigned"].idxmax() == "I20"
+    assert tables["drift"]["drifted"]["I2"]
+    assert "rep0" not in read(result.out / "scores.csv")
+
+
+def test_extended_ratings_take_their_scale_from_the_test(study, tmp_path):
+    responses = read(tmp_path / "responses.csv")
+    responses.assign(I4=responses.I4 * 2).to_csv(tmp_path / "responses.csv")
+    ratings = pd.DataFrame(0.5, pd.Index(["A", "B"], name="panelist"), responses.filter(like="I").columns)
+    ratings.assign(I4=1.5).to_csv(tmp_path / "points.csv")
+    lines = "[panel]", 'ratings = "points.csv"', 'method = "extended"'
+    levels = cd.run_study(study("partial_credit = { I4 = 2 }", *lines)).model.levels
+    assert (levels.cuts, levels.score_range) == ((11,), (0, 21))
+    with pytest.raises(cd.DataError, match="runs from 0 to 1"):
+        cd.run_study(study("partial_credit = { I4 = 2 }", *lines, "scale = 2"))
+
+
+@pytest.mark.parametrize("page", ["min-and-he.md", "study.md"])
+def test_the_manuals_study_file_is_valid(page):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+    assert parse_settings(tomllib.loads(text.split("```toml")[1].split("```")[0]), page).reports
+
+
+def test_no_table_names_an_examinee(finished):
+    assert not [file for file in (finished.out / "tables").iterdir() if b"sim0" in file.read_bytes()]
+    discordant = cd.level_agreement(finished.diagnosis.scores).discordant
+    assert read(finished.out / "discordant.csv").index.tolist() == discordant.index.tolist() != []
 
 
 def test_a_named_model_overrules_the_recommendation_and_that_is_said(study):

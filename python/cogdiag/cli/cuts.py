@@ -1,32 +1,27 @@
 import warnings
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import cogdiag as cd
+from cogdiag.cli.reading import DEFAULT_READING, Reading
+from cogdiag.cli.report import changed_options
 from cogdiag.errors import DataError, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _Names = Annotated[list[str] | None, Parameter(consume_multiple=True, negative=())]
 _Switch = Annotated[bool, Parameter(negative=())]
 
-_POLICY = {"statistic", "rounding", "shift", "shift_se"}
-_ANGOFF = {*_POLICY, "scale", "items", "impute", "remove_flagged", "feedback"}
-_OWN_OPTIONS = {
-    "modified": _ANGOFF,
-    "yes-no": _ANGOFF,
-    "extended": _ANGOFF,
-    "bookmark": {*_POLICY, "items", "rp", "marks", "location"},
-    "profiles": {"skip_unjudged"},
-}
-_MODEL_FILE = "model_with_levels.json"
+_MODEL_FILE, _LEVELS_FILE = "model_with_levels.json", "levels.json"
 _TABLES = {
-    "": ["cuts", "rounds", "panelists", "agreement", "reversals", "booklet", "profiles"],
-    "screening_": ["panelists", "cuts"],
-    "feedback_": ["panelists", "items", "frequencies"],
-    "classification_": ["overall", "levels", "cuts", "accuracy_table", "consistency_table"],
+    "screening": ["panelists", "cuts"],
+    "feedback": ["panelists", "items", "frequencies"],
+    "classification": ["overall", "levels", "cuts", "accuracy_table", "consistency_table"],
 }
+_FLAGS = {"missing": "--impute", "unjudged": "--skip-unjudged"}
 
 
 def cuts(
@@ -48,6 +43,7 @@ def cuts(
     shift_se: float | None = None,
     items: Path | None = None,
     responses: Path | None = None,
+    weights: str | None = None,
     scores: Path | None = None,
     blanks: Literal["wrong", "not_given"] | None = None,
     reliability: float | None = None,
@@ -57,7 +53,7 @@ def cuts(
     location: Literal["last_mastered", "first_not_mastered", "midpoint"] | None = None,
     model: Path | None = None,
     skip_unjudged: _Switch = False,
-    encoding: str = "utf-8",
+    reading: Reading = DEFAULT_READING,
 ) -> None:
     """Turn a panel's ratings into levels, screen the panel, and estimate how reliable the levels are.
 
@@ -67,7 +63,8 @@ def cuts(
         Columns panelist, item and rating, or panelist and a column per item; also level and round if there
         are several. For bookmark, panelist and page. For profiles, panelist, profile and level.
     scale
-        The highest possible rating: 100 for percentages, 1 for proportions.
+        The highest possible rating: 100 for percentages, 1 for proportions. For the extended method,
+        by default the top scores of --model.
     method
         One of three kinds of Angoff rating, bookmarks, or judgements of skill profiles.
     out
@@ -97,6 +94,8 @@ def cuts(
         discrimination, guessing and step.
     responses
         Examinees' item scores, for the share at each level, item difficulty and coefficient alpha.
+    weights
+        The column of the responses that holds sampling weights.
     scores
         Examinees' totals instead: a column score or total, with a frequency or weight if there is one.
     blanks
@@ -115,99 +114,99 @@ def cuts(
         The form's saved model, which profiles need. A copy that holds the levels goes to the --out folder.
     skip_unjudged
         For profiles, leave out those that nobody judged.
-    encoding
-        Of the text files.
     """
-    given = {name: value for name, value in locals().items() if value is not None and value is not False}
-    own = _own_options(method, given)
-    common = {"round": round, "levels": levels, "drop": drop or (), "encoding": encoding}
-    shown: list[object] = []
+    from cogdiag.display import page, section
+    from cogdiag.standards.methods import set_standard
+
+    if responses and scores:
+        raise DataError("Give --responses or --scores, not both.")
+    if (reliability is not None or classification or blanks) and not (responses or scores):
+        raise DataError("--reliability, --classification and --blanks need --responses or --scores.")
+    if (weights or changed_options(reading).keys() - {"encoding"}) and not responses:
+        raise DataError("--weights and the options for reading the responses need --responses.")
+    if feedback and method in ("bookmark", "profiles"):
+        raise DataError(f"--feedback does not apply to the method {method!r}. Leave it out.")
+    options = {
+        "scale": scale,
+        "round": round,
+        "levels": levels,
+        "drop": drop,
+        "remove_flagged": remove_flagged or None,
+        "missing": "impute" if impute else None,
+        "statistic": statistic,
+        "rounding": rounding,
+        "shift": shift,
+        "shift_se": shift_se,
+        "items": items,
+        "rp": rp,
+        "marks": marks,
+        "location": location,
+        "unjudged": "skip" if skip_unjudged else None,
+        "encoding": reading.encoding,
+    }
+    name: Any = method.replace("-", "_")
     results: dict[str, Any] = {}
+    shown = []
     # Whatever is warned of stands in the printed notes too.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         calibrated = cd.load(model) if model else None
-        standard = _standard(ratings, method, own, common, calibrated)
+        standard = set_standard(
+            ratings,
+            name,
+            {key: value for key, value in options.items() if value is not None},
+            lambda key: _FLAGS.get(key, f"--{key.replace('_', '-')}"),
+            calibrated,
+            calibrated.top_scores if calibrated else None,
+        )
+        examinees = _examinees(standard.levels, responses, scores, weights, blanks, reading)
         if isinstance(standard, cd.Panel):
+            if responses:
+                standard = standard.with_difficulty(
+                    examinees["scores"], weights=examinees["weights"], blanks=blanks
+                )
             try:
-                results["screening_"] = screening = standard.screen()
+                results["screening"] = screening = standard.screening or standard.screen()
             except DataError as reason:
-                if remove_flagged:
-                    raise
                 shown.append(f"The panel was not screened. {reason}")
             else:
-                standard = screening.remove() if remove_flagged else standard
-                advice = (
-                    "" if remove_flagged or not screening.flagged else "\n\nTo remove them: --remove-flagged"
-                )
-                shown.append(f"{screening}{advice}")
-        examinees = _examinees(standard.levels, given)
-        if isinstance(standard, cd.Panel):
-            standard = _with_difficulty(standard, examinees) if responses else standard
-            results["feedback_"] = standard.feedback()
-            shown += [results["feedback_"]] if feedback else []
-        impact = standard.impact(**examinees) if examinees else None
+                kept = screening.flagged and not remove_flagged
+                shown += [str(screening), "To remove them: --remove-flagged" if kept else ""]
+            results["feedback"] = standard.feedback()
+            shown.append(str(results["feedback"]) if feedback else "")
+        tables = standard.tables
+        if examinees:
+            tables["impact"] = standard.impact(**examinees)
+            shown.append(section("Examinees at each level", tables["impact"]))
         if responses or reliability is not None or classification:
-            results["classification_"] = _classify(standard.levels, examinees, reliability, classification)
+            results["classification"] = _classify(standard.levels, examinees, reliability, classification)
+            shown.append(str(results["classification"]))
+        elif examinees:
+            shown.append("For the accuracy and consistency of the levels, add --reliability.")
     calibrated = calibrated and calibrated.with_levels(standard.levels)
     if out:
-        _write(out, {"": standard, **results}, impact, calibrated)
-    _print([standard, *shown], impact, results.get("classification_"))
+        tables |= {f"{part}_{own}": getattr(results[part], own) for part in results for own in _TABLES[part]}
+        _write(out, tables, standard.levels, calibrated)
+    print(page(str(standard), *shown))
 
 
-def _own_options(method: str, given: dict[str, Any]) -> dict[str, Any]:
-    """The options that belong to the method, after refusing any that would have no effect."""
-    for name in given:
-        if name not in _OWN_OPTIONS[method] and any(name in own for own in _OWN_OPTIONS.values()):
-            raise DataError(f"--{name.replace('_', '-')} does not apply to --method {method}; leave it out.")
-    if (needed := {"bookmark": "items", "profiles": "model"}.get(method)) and needed not in given:
-        raise DataError(f"--method {method} needs --{needed}.")
-    if {"responses", "scores"} <= set(given):
-        raise DataError("Give --responses or --scores, not both.")
-    if {"reliability", "classification", "blanks"} & set(given) and not {"responses", "scores"} & set(given):
-        raise DataError("--reliability, --classification and --blanks need --responses or --scores.")
-    return {
-        name: given[name] for name in _OWN_OPTIONS[method] - {"remove_flagged", "feedback"} if name in given
-    }
-
-
-def _standard(ratings: Path, method: Any, own: dict[str, Any], common: dict[str, Any], model: Any) -> Any:
-    from cogdiag.standards.files import read_item_options
-
-    if method == "bookmark":
-        return cd.bookmark(ratings, **own, **common)
-    if method == "profiles":
-        unjudged: Any = "skip" if "skip_unjudged" in own else "error"
-        return cd.profile_cuts(ratings, model, unjudged=unjudged, **common)
-    if "items" in own:
-        from_file = read_item_options(own.pop("items"), common["encoding"])
-        if "scale" in from_file and "scale" in own:
-            raise DataError("Give --scale or a column maximum in --items, not both.")
-        own |= from_file
-    missing: Any = "impute" if own.pop("impute", False) else "error"
-    return cd.angoff(ratings, method=method.replace("-", "_"), missing=missing, **own, **common)
-
-
-def _examinees(levels: Any, given: dict[str, Any]) -> dict[str, Any]:
+def _examinees(
+    levels: "cd.Levels",
+    responses: Path | None,
+    scores: Path | None,
+    weights: str | None,
+    blanks: Literal["wrong", "not_given"] | None,
+    reading: Reading,
+) -> dict[str, Any]:
     """The examinees, as keywords of `impact`."""
+    from cogdiag.standards.classification.totals_file import read_totals
 
-    from cogdiag.model.levels import read_item_scores
-    from cogdiag.standards.files import read_totals
-
-    blanks = given.get("blanks")
-    if "scores" in given:
-        totals, weights = read_totals(given["scores"], levels, blanks, given["encoding"])
-        return {"scores": totals, "weights": weights}
-    if "responses" not in given:
-        return {}
-    return {"scores": read_item_scores(given["responses"], levels.items, given["encoding"]), "blanks": blanks}
-
-
-def _with_difficulty(panel: Any, examinees: dict[str, Any]) -> Any:
-    from cogdiag.standards.files import observed_p_values
-
-    if panel.p_values is not None:
-        return panel
-    return replace(panel, p_values=observed_p_values(examinees["scores"], panel.levels, examinees["blanks"]))
+    if scores:
+        totals, frequencies = read_totals(scores, levels, blanks, reading.encoding)
+        return {"scores": totals, "weights": frequencies}
+    if responses:
+        options = changed_options(reading) | ({"carry": weights} if weights else {})
+        return {"scores": levels.form.read(responses, **options), "weights": weights, "blanks": blanks}
+    return {}
 
 
 def _classify(levels: Any, examinees: dict[str, Any], reliability: float | None, method: str | None) -> Any:
@@ -217,27 +216,20 @@ def _classify(levels: Any, examinees: dict[str, Any], reliability: float | None,
     return cd.livingston_lewis(cuts=levels, reliability=reliability, convention=convention, **examinees)
 
 
-def _write(folder: Path, results: dict[str, Any], impact: Any, model: Any) -> None:
+def _write(
+    folder: Path, tables: dict[str, "pd.DataFrame"], levels: "cd.Levels", model: "cd.Model | None"
+) -> None:
     import msgspec
     import pandas as pd
 
     from cogdiag.data.output import replacing, write_table
 
-    tables = {
-        f"{prefix}{name}": table
-        for prefix, result in results.items()
-        for name in _TABLES[prefix]
-        if (table := getattr(result, name, None)) is not None
-    }
-    tables |= {} if impact is None else {"impact": impact}
     files = {f"{name}.csv" for name in tables} | ({_MODEL_FILE} if model else set())
-    ours = [
-        _MODEL_FILE,
-        "impact.csv",
-        *(f"{prefix}{name}.csv" for prefix in _TABLES for name in _TABLES[prefix]),
-    ]
+    possible = {"impact", *cd.Panel.TABLES, *cd.Bookmark.TABLES, *cd.ProfileCuts.TABLES}
+    possible |= {f"{part}_{name}" for part, names in _TABLES.items() for name in names}
+    ours = [_MODEL_FILE, *(f"{name}.csv" for name in sorted(possible))]
     # Only an earlier run's files are replaced, and none may stay behind to describe other cuts.
-    replaceable = files if (folder / "levels.json").exists() else set()
+    replaceable = files if (folder / _LEVELS_FILE).exists() else set()
     if in_the_way := [name for name in ours if name not in replaceable and (folder / name).exists()]:
         raise DataError(
             f"{folder} holds {listing(in_the_way)} from other work. Choose another --out, or move them."
@@ -250,13 +242,5 @@ def _write(folder: Path, results: dict[str, Any], impact: Any, model: Any) -> No
         write_table(pd.DataFrame(table), folder / f"{name}.csv")
     if model:
         model.save(folder / _MODEL_FILE)
-    with replacing(folder / "levels.json") as scratch:
-        scratch.write_bytes(msgspec.json.format(msgspec.json.encode(results[""].levels)) + b"\n")
-
-
-def _print(results: list[object], impact: Any, classification: Any) -> None:
-    from cogdiag.display import page, section
-
-    shares = "" if impact is None else section("Examinees at each level", impact)
-    hint = "" if impact is None else "For the accuracy and consistency of the levels, add --reliability."
-    print(page(*map(str, results), shares, str(classification or hint)))
+    with replacing(folder / _LEVELS_FILE) as scratch:
+        scratch.write_bytes(msgspec.json.format(msgspec.json.encode(levels)) + b"\n")

@@ -14,7 +14,7 @@ def demo(*, out: Path = Path("cogdiag-demo"), threads: int | None = None) -> Non
     threads
         By default, all usable cores.
     """
-    from cogdiag.study.delivery import TECHNICAL, check_folder, output_names
+    from cogdiag.study.outputs import TECHNICAL, check_folder, output_names
     from cogdiag.study.settings import read_settings
     from cogdiag.study.starter import EXAMPLE
 

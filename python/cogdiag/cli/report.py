@@ -81,10 +81,15 @@ def report(
     """
     options: dict[str, Any] = {key: value for key, value in locals().items() if value is not None}
     del options["reading"]
-    usual = DEFAULT_READING.keywords
-    options |= {key: value for key, value in reading.keywords.items() if value != usual.get(key)}
+    options |= changed_options(reading)
     if by is not None:
         options["by"] = by.split(",")
     with working("Writing reports") as progress:
         diagnosis = cd.report_examinees(**options, progress=progress)
     print(f"Wrote the results of {len(diagnosis):,} examinees to {out}.", file=sys.stderr)
+
+
+def changed_options(reading: Reading) -> dict[str, Any]:
+    """The keywords of `read_responses` that the command line sets."""
+    usual = DEFAULT_READING.keywords
+    return {key: value for key, value in reading.keywords.items() if value != usual.get(key)}

@@ -9,10 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cogdiag.arrays import Floats
+from cogdiag.data.weights import checked_weights
 from cogdiag.display import Text, page, section
 from cogdiag.errors import DataError, listing
 from cogdiag.model import patterns
-from cogdiag.model.levels import checked_weights
 
 DISCORDS = {
     "top_without_skills": "at the top level with no skill",
@@ -28,7 +28,7 @@ _RARE, _LOPSIDED = 0.05, 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LevelAgreement:
-    """What `level_agreement` returns."""
+    """How far levels and profiles agree. `level_agreement` returns it."""
 
     profiles: pd.DataFrame
     """The number of examinees by level (rows) and profile (columns)."""
@@ -43,7 +43,7 @@ class LevelAgreement:
     empty_profiles: list[str]
     """The profiles that nobody has. With more than 12 skills they are not listed."""
     prerequisites: pd.DataFrame
-    """See `prerequisite_hints`."""
+    """The pairs of skills in which next to nobody has the second without the first."""
 
     @property
     def findings(self) -> list[str]:
@@ -55,6 +55,7 @@ class LevelAgreement:
         )
 
     def summary(self) -> Text:
+        """The tables and the findings, as text."""
         return page(
             section("Examinees by profile and level", self.profiles.T),
             section("Mean probability of mastery", self.mastery),
@@ -75,6 +76,11 @@ def level_agreement(scores: pd.DataFrame, *, weights: ArrayLike | None = None) -
         From `Model.score`, by a model that has levels. Examinees without a level are left out.
     weights
         One per examinee, for `mastery` and `profiles`. Discordant cases are people, and count once each.
+
+    Returns
+    -------
+    LevelAgreement
+        The tables, the discordant examinees and the findings.
     """
     skills = skills_in(scores)
     if "level" not in scores or not isinstance(scores["level"].dtype, pd.CategoricalDtype):
@@ -82,11 +88,11 @@ def level_agreement(scores: pd.DataFrame, *, weights: ArrayLike | None = None) -
             "The scores have no ordered levels. Score with model.with_levels(levels), or make the column "
             "'level' an ordered categorical."
         )
-    given = checked_weights(weights, scores)
+    given = None if weights is None else checked_weights(weights, scores.index)
     placed = (scores["level"].notna() & scores["profile"].notna()).to_numpy()
     if not placed.any():
         raise DataError("No examinee has both a level and a profile, so there is nothing to compare.")
-    kept, weight = scores[placed], None if given is None else given[placed]
+    kept, weight = scores if placed.all() else scores[placed], None if given is None else given[placed]
     levels = pd.Index(kept["level"].cat.categories, name="level")
     level = kept["level"].cat.codes.to_numpy().astype(np.intp)
     profile, names = pd.factorize(kept["profile"])
@@ -123,7 +129,7 @@ def by_number_of_skills(profile: str) -> tuple[int, str]:
 
 def skills_in(scores: Any) -> list[str]:
     if not isinstance(scores, pd.DataFrame) or "profile" not in scores:
-        raise DataError("Give the table that Model.score returns; it has a column 'profile'.")
+        raise DataError("Give a table of scores, such as diagnosis.scores or the result of Model.score.")
     return [
         str(name) for name, column in scores.items() if f"p_{name}" in scores and column.dtype.kind == "b"
     ]

@@ -40,8 +40,11 @@ class Descriptors(msgspec.Struct, frozen=True):
     """What to say of each level and each skill, and the wording of the headings around it."""
 
     language: str = "en"
+    """A code such as en, zh-TW or pt-BR."""
     levels: dict[str, LevelText] = {}
+    """By level: its ``descriptor`` and ``label``."""
     skills: dict[str, SkillText] = {}
+    """By skill: its sentences ``mastered`` and ``practise``, its ``example`` and its ``label``."""
     wording: dict[str, str] = {}
     """The fixed phrases that differ from the built-in ones."""
     labels: dict[str, str] = {}
@@ -68,7 +71,7 @@ class Descriptors(msgspec.Struct, frozen=True):
         return [key for key in self.words if key not in (*self.wording, *_PUNCTUATION)]
 
     def for_test(self, skills: Sequence[str], levels: Sequence[str]) -> "Descriptors":
-        """The entries of these skills and levels, each with a label. The skills keep the file's order."""
+        # The entries of these skills and levels, each with a label. The skills keep the file's order.
         words = self.words
         plain = {
             skill: SkillText(
@@ -99,9 +102,19 @@ def fill(phrase: str, **values: object) -> str:
 
 
 def read_descriptors(source: DescriptorsSource, *, encoding: str = "utf-8") -> Descriptors:
-    """Read and check a descriptors file (TOML), or a mapping of the same shape.
+    """Read and check the sentences that feedback is made of.
 
-    With None, feedback is in plain English sentences that name each skill.
+    Parameters
+    ----------
+    source
+        A TOML file, or a mapping of the same shape. None gives plain English sentences that name each skill.
+    encoding
+        Of the file.
+
+    Returns
+    -------
+    Descriptors
+        For `diagnose`.
     """
     if source is None or isinstance(source, Descriptors):
         return source or Descriptors()
@@ -137,6 +150,12 @@ def _matched(entries: dict[str, _Entry], names: Sequence[str], kind: str) -> dic
     for name, places in zip(names, places_of(names, keys), strict=True):
         if len(places) != 1:
             spare = [key for key in keys if key not in names]
+            if name == f"below {names[min(1, len(names) - 1)]}" and spare and not places:
+                raise DataError(
+                    f"The panel's lowest level has no name, and the descriptors have {listing(spare)} to "
+                    "spare. "
+                    "List all the levels from low to high: as levels=, or as names under [levels] in a study."
+                )
             raise DataError(
                 f"The descriptors have {len(places) or 'no'} sections for the {kind} {name!r}; they describe "
                 f'{listing(keys, 20)}. Give it one, headed [{kind}s."{name}"].'

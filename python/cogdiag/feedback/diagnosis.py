@@ -24,7 +24,7 @@ from cogdiag.feedback.status import (
     relative_statuses,
     scored_statuses,
 )
-from cogdiag.model.levels import Blanks
+from cogdiag.model.form import Blanks
 from cogdiag.model.model import Model
 from cogdiag.model.scoring import Rule, Threshold, thresholds_for
 
@@ -61,6 +61,11 @@ def diagnose(
         those from 0.4 to 0.6.
     rule, threshold, missing, blanks, threads
         As for `Model.score`.
+
+    Returns
+    -------
+    Diagnosis
+        The scores, each skill's status and the text.
     """
     if not isinstance(model, Model):
         raise DataError(f"diagnose takes a Model, such as fit.model, not a {type(model).__name__}.")
@@ -97,12 +102,12 @@ class Diagnosis:
     """Examinees' scores and feedback. `write_reports` and `write_summaries` make pages of it."""
 
     model: Model
+    """With its levels, if it has any."""
     scores: pd.DataFrame
     """As `Model.score` gives them."""
     descriptors: Descriptors
     view: View
-    codes: Statuses
-    """`status` as numbers, with a row per skill."""
+    codes: Statuses  # `status` as numbers, with a row per skill
     carried: tuple[str, ...]
     """The columns of `scores` that came with the responses, such as name and class."""
 
@@ -140,12 +145,12 @@ class Diagnosis:
         return pd.DataFrame(shares.T, index=self.scores.index, columns=self.skills)
 
     def chances(self, rows: slice) -> Floats:
-        """The probabilities of mastery, with a row per skill."""
+        # A row per skill.
         return np.array([self.scores[f"p_{skill}"].to_numpy()[rows] for skill in self.skills])
 
     @cached_property
     def level_codes(self) -> NDArray[np.integer]:
-        """Each examinee's level, counted from 0; -1 for none."""
+        # Counted from 0; -1 for none.
         if not self.model.levels:
             return np.full(len(self), -1, np.int8)
         return self.scores["level"].cat.codes.to_numpy()

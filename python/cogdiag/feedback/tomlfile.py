@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import inspect
 
-from cogdiag.data.formats.decoding import read_utf8
+from cogdiag.data.formats import decoding
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError, listing, suggestion
 
@@ -37,7 +37,7 @@ _HINTS = {
 def read_text(path: FilePath, encoding: str) -> str:
     file = Path(path).expanduser()
     try:
-        return str(read_utf8(file, encoding).to_pybytes().decode())
+        return decoding.read_text(file, encoding)
     except FileNotFoundError:
         beside = [other.name for other in file.parent.glob("*")]
         raise DataError(f"There is no file {file}.{suggestion(file.name, beside)}") from None

@@ -1,32 +1,20 @@
 """Proficiency levels: named bands of the raw score on one test form."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from itertools import pairwise, repeat
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import pairwise
 from math import isclose, isfinite
-from os import PathLike
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any
 
 import msgspec
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from cogdiag.arrays import Floats
-from cogdiag.data.responses import NOT_GIVEN, Responses
-from cogdiag.data.tables import FilePath, read_table
-from cogdiag.errors import DataError, require_choice, suggestion
-
-Blanks = Literal["wrong", "not_given"]
-ItemScores: TypeAlias = pd.DataFrame | Responses | FilePath | ArrayLike
-
-WHICH_BLANKS = (
-    "Levels rest on totals, so set blanks to 'wrong' if the items were given and left unanswered, "
-    "or to 'not_given', which leaves those examinees without a level."
-)
-
-# A sum of decimals can land just beside the whole number that it stands for.
-SCORE_DECIMALS = 9
+from cogdiag.data.weights import checked_weights
+from cogdiag.errors import DataError
+from cogdiag.model.form import SLACK, Form, ItemScores, as_totals, checked_scores
+from cogdiag.model.form import Blanks as Blanks
 
 
 class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -63,6 +51,15 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         self._check_cuts()
         self._check_items()
 
+    def __str__(self) -> str:
+        bands = zip(self.names, (self.score_range[0], *self.cuts), strict=True)
+        starts = ", ".join(f"{name} from {start:g}" for name, start in bands)
+        form = f", on {len(self.items):,} items" if self.items else ""
+        return f"{starts}; top score {self.score_range[1]:g}{form}"
+
+    def __repr__(self) -> str:
+        return f"Levels({self})"
+
     def _check_cuts(self) -> None:
         if not self.cuts or len(self.names) != len(self.cuts) + 1:
             raise DataError(
@@ -90,100 +87,41 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         for field, values in ("item_maxima", self.item_maxima), ("item_weights", self.item_weights):
             if values and (len(values) != len(self.items) or not all(value > 0 for value in values)):
                 raise DataError(f"{field} is {values}; give one positive number for each of the items.")
-        top = float(self.form["maximum"] @ self.form["weight"]) if self.items else None
-        if top is not None and not (self.score_range[0] == 0 and isclose(self.score_range[1], top)):
+        if self.items and not (self.score_range[0] == 0 and isclose(self.score_range[1], self.form.top)):
             raise DataError(
-                f"The {len(self.items)} items give totals from 0 to {top:g}, but score_range is "
+                f"The {len(self.items)} items give totals from 0 to {self.form.top:g}, but score_range is "
                 f"{self.score_range}. Correct the range, or give item_maxima or item_weights."
             )
 
     @property
-    def form(self) -> pd.DataFrame:
-        """The maximum and the weight of each item."""
-        columns = {"maximum": self.item_maxima or 1.0, "weight": self.item_weights or 1.0}
-        return pd.DataFrame(columns, index=pd.Index(self.items, name="item"))
-
-    def check_form(self, items: Iterable[Hashable]) -> None:
-        """Refuse a set of items that lacks any item of the form that the cuts were set on."""
+    def form(self) -> Form:
         if not self.items:
             raise DataError("These levels do not list the items of their form. Give items, or pass totals.")
-        given = {str(item) for item in items}
-        if absent := [item for item in self.items if item not in given]:
-            raise DataError(
-                f"The cuts were set on a form of {len(self.items)} items, and {len(absent)} of them are not "
-                f"here, such as {absent[0]!r}.{suggestion(absent[0], given.difference(self.items))} "
-                "A raw cut holds for its own form only: set or equate cuts for this one."
-            )
+        return Form.of(self.items, self.item_maxima or 1, self.item_weights or 1)
+
+    def check_form(self, items: Iterable[Hashable]) -> None:
+        self.form.check_items(items)
 
     def check_tops(self, partial_credit: Mapping[str, int]) -> None:
-        """Refuse partial-credit items that had another top score when the cuts were set."""
-        for item, maximum in zip(self.items, self.item_maxima or repeat(1.0), strict=False):
-            if partial_credit.get(item, maximum) != maximum:
-                raise DataError(
-                    f"Item {item!r} runs from 0 to {partial_credit[item]}, but the cuts were set with a top "
-                    f"score of {maximum:g} for it. Give the levels its top score in item_maxima."
-                )
-
-    def item_scores(self, responses: ItemScores) -> Iterator["pd.Series[float]"]:
-        """The checked and weighted scores on each item of the form in turn, with NaN for a blank."""
-        cells = self._form_columns(responses)
-        for item, maximum, weight in self.form.itertuples():
-            yield pd.Series(
-                weight * _checked_scores(cells[item], 0, maximum, maximum == 1),
-                cells.index,
-                name=item,
-                copy=False,
-            )
-
-    def _form_columns(self, responses: ItemScores) -> pd.DataFrame:
-        if isinstance(responses, str | PathLike):
-            responses = read_item_scores(responses, self.items)
-        if isinstance(responses, Responses):
-            # An item that was not reached is wrong in a total.
-            self.check_tops(responses.partial_credit)
-            columns = {
-                item: pd.arrays.IntegerArray(
-                    responses.points_on(rows), responses.answers_to(rows.start) == NOT_GIVEN
-                )
-                for item, rows in responses.chains.items()
-            }
-            responses = pd.DataFrame(columns, responses.ids)
-        if isinstance(responses, pd.Series):
-            responses = responses.to_frame().T
-        if isinstance(responses, pd.DataFrame):
-            self.check_form(responses.columns)
-            cells = responses.rename(columns=str)[list(self.items)]
-            _refuse_repeats("Item", cells.columns)
-            return cells
-        array = np.atleast_2d(np.asarray(responses))
-        if array.ndim != 2 or array.shape[1] != len(self.items):
-            raise DataError(
-                f"The responses have shape {array.shape}, but the cuts were set on a form of "
-                f"{len(self.items)} items. Give one column for each of them, or use classify for totals."
-            )
-        return pd.DataFrame(np.asfortranarray(array), columns=list(self.items), copy=False)
+        self.form.check_tops(partial_credit)
 
     def totals(self, responses: ItemScores, *, blanks: Blanks | None = None) -> "pd.Series[float]":
-        """Each examinee's raw score on the form; NaN for one who was not given all of it."""
-        if blanks is not None:
-            require_choice("blanks", blanks, get_args(Blanks))
-        total: Any = 0.0
-        gaps: Any = 0
-        for scores in self.item_scores(responses):
-            values = scores.to_numpy()
-            if (blank := np.isnan(values)).any():
-                if blanks is None:
-                    raise DataError(
-                        f"Examinee {str(scores.index[int(blank.argmax())])!r} has a blank on item "
-                        f"{scores.name!r}. {WHICH_BLANKS}"
-                    )
-                values, gaps = np.where(blank, 0, values), gaps + blank
-            total += values
-        has_total = gaps < (len(self.items) if blanks == "wrong" else 1)
-        return pd.Series(np.where(has_total, total, np.nan), scores.index, name="total")
+        """Each examinee's raw score on the form.
+
+        Parameters
+        ----------
+        responses, blanks
+            As for `assign`.
+
+        Returns
+        -------
+        Series
+            By id. It is NaN for someone who gets no level.
+        """
+        return self.form.mark(responses, blanks).totals
 
     def assign(self, responses: ItemScores, *, blanks: Blanks | None = None) -> "pd.Series[Any]":
-        """Each examinee's level from their item scores, as an ordered categorical.
+        """Each examinee's level from their item scores.
 
         Parameters
         ----------
@@ -192,24 +130,53 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         blanks
             Needed if there are any. ``"wrong"`` scores them 0. ``"not_given"`` leaves the examinee
             without a level, as is someone with no answers at all under either rule.
+
+        Returns
+        -------
+        Series
+            An ordered categorical, by id.
         """
         return self.classify(self.totals(responses, blanks=blanks))
 
     def classify(self, totals: ArrayLike) -> "pd.Series[Any]":
-        """The level of each total score on the whole form. A missing total has no level."""
-        if np.ndim(totals) > 1:
-            raise DataError("classify takes one total per examinee. For item scores, use assign.")
-        cells = pd.Series(totals, name="total")
-        scores = _checked_scores(cells, *self.score_range)
-        codes = np.searchsorted(np.round(self.cuts, SCORE_DECIMALS), scores.round(SCORE_DECIMALS), "right")
-        codes[np.isnan(scores)] = -1
-        levels = pd.Categorical.from_codes(codes, pd.Index(self.names), ordered=True)
-        return pd.Series(levels, index=cells.index, name="level")
+        """The level of each total score.
+
+        Parameters
+        ----------
+        totals
+            On the whole form. A missing total has no level.
+
+        Returns
+        -------
+        Series
+            An ordered categorical, under the totals' own labels.
+        """
+        cells = as_totals(totals)
+        scores = checked_scores(cells, *self.score_range)
+        codes = (scores > -np.inf).astype(np.min_scalar_type(-len(self.names))) - 1
+        for cut in self.cuts:
+            codes += scores >= cut - SLACK
+        levels = pd.Categorical.from_codes(codes, pd.Index(self.names), ordered=True, validate=False)
+        return pd.Series(levels, index=cells.index, name="level", copy=False)
 
     def shares(self, totals: ArrayLike, *, weights: ArrayLike | None = None) -> pd.DataFrame:
-        """The count and the share of examinees at each level, among those who have a total."""
-        codes = self.classify(totals).cat.codes.to_numpy()
-        counts = np.bincount(codes + 1, checked_weights(weights, totals), len(self.names) + 1)[1:]
+        """How many examinees are at each level, among those who have a total.
+
+        Parameters
+        ----------
+        totals
+            As for `classify`.
+        weights
+            A weight or a frequency for each total.
+
+        Returns
+        -------
+        DataFrame
+            By level: ``from_score``, ``count``, ``share`` and ``at_or_above``.
+        """
+        levels = self.classify(totals)
+        sizes = None if weights is None else checked_weights(weights, levels.index)
+        counts = np.bincount(levels.cat.codes + 1, sizes, len(self.names) + 1)[1:]
         if not counts.any():
             raise DataError("No examinee has a total score, so there are no shares to report.")
         table = pd.DataFrame(
@@ -223,64 +190,12 @@ class Levels(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         return table.assign(at_or_above=table["share"].iloc[::-1].cumsum())
 
 
-def read_item_scores(path: FilePath, items: Iterable[str], encoding: str = "utf-8") -> pd.DataFrame:
-    """A file's cells under its ids, which are in the first column unless that is an item."""
-    table = read_table(path, encoding=encoding, expected=items)
-    return table if table.columns[0] in items else table.set_index(table.columns[0])
-
-
 def checked_range(score_range: Any) -> tuple[float, float]:
     """The lowest and the highest possible score, as two finite numbers in order."""
     ends = tuple(score_range) if isinstance(score_range, Iterable) else ()
     if len(ends) != 2 or not all(map(isfinite, ends)) or ends[0] >= ends[1]:
         raise DataError(f"score_range is {score_range}; give the lowest and then the highest possible score.")
     return float(ends[0]), float(ends[1])
-
-
-def checked_weights(weights: ArrayLike | None, scores: Any) -> Floats | None:
-    """One finite weight of 0 or more per score. Two Series are matched by their labels."""
-    if weights is None:
-        return None
-    cells = pd.Series(weights)
-    if len(cells) != len(scores):
-        raise DataError(f"There are {len(cells):,} weights for {len(scores):,} scores; give one for each.")
-    labelled = isinstance(weights, pd.Series) and isinstance(scores, pd.Series | pd.DataFrame)
-    if labelled and cells.index.is_unique and scores.index.isin(cells.index).all():
-        cells = cells.reindex(scores.index)
-    values = as_numbers(cells)
-    if (bad := ~(np.isfinite(values) & (values >= 0))).any():
-        row = int(bad.argmax())
-        raise DataError(
-            f"The weight at {str(cells.index[row])!r} is {cells.iloc[row]}; give a number of 0 or more."
-        )
-    return values
-
-
-def as_numbers(cells: "pd.Series[Any]") -> Floats:
-    """NaN stands for a blank, and for anything else that is no number."""
-    if cells.dtype.kind in "biuf":
-        return cells.to_numpy(np.float64, na_value=np.nan)
-    codes, distinct = pd.factorize(cells)
-    return np.append(pd.to_numeric(np.asarray(distinct, object), errors="coerce").astype(float), np.nan)[
-        codes
-    ]
-
-
-def _checked_scores(cells: "pd.Series[Any]", low: float, high: float, right_or_wrong: bool = False) -> Floats:
-    scores, slack = as_numbers(cells), 10.0**-SCORE_DECIMALS
-    valid = (
-        (scores == 0) | (scores == 1)
-        if right_or_wrong
-        else (scores >= low - slack) & (scores <= high + slack)
-    )
-    outside = np.flatnonzero(~valid)
-    if len(outside) and len(bad := cells.iloc[outside].dropna().loc[lambda rest: rest != ""]):
-        allowed = "0 or 1" if right_or_wrong else f"from {low:g} to {high:g}"
-        raise DataError(
-            f"Examinee {str(bad.index[0])!r} has {bad.iloc[0]} in {cells.name!r}; "
-            f"scores there are {allowed}. Correct it, or leave it blank if it stands for no answer."
-        )
-    return scores
 
 
 def _refuse_repeats(kind: str, names: Iterable[str]) -> None:

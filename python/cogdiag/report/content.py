@@ -87,11 +87,11 @@ def certainty(chance: float, words: dict[str, str]) -> str:
 class Content:
     """Makes each examinee's `Page`, a block of rows at a time."""
 
-    def __init__(self, diagnosis: Diagnosis, name: str | None, details: Sequence[str] | None) -> None:
+    def __init__(self, diagnosis: Diagnosis, name: str | None, details: Sequence[str]) -> None:
         self.diagnosis = diagnosis
         self.words = diagnosis.descriptors.words
         self.name = name_column(diagnosis, name)
-        shown = diagnosis.carried if details is None else carried_columns(diagnosis, details, "details")
+        shown = carried_columns(diagnosis, details, "details")
         self.details = [column for column in shown if column != self.name]
         self.labels = [diagnosis.descriptors.labels.get(column, column) for column in self.details]
         self.sections = lru_cache(4096)(lambda *kind: tuple(diagnosis.writer.sections(*kind)))

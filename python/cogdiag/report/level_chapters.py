@@ -1,8 +1,7 @@
 """The technical report's chapters on the levels (Min & He, 2022)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
@@ -10,13 +9,12 @@ from cogdiag.arrays import Floats
 from cogdiag.calibration.result import Fit
 from cogdiag.errors import listing
 from cogdiag.feedback.agreement import DISCORDS, describe_discords, describe_falls, level_agreement
-from cogdiag.model.levels import Blanks, Levels
+from cogdiag.model.form import Blanks
+from cogdiag.model.levels import Levels
 from cogdiag.report.exhibits import Chapter
 from cogdiag.report.level_plots import plot_mastery_by_level, plot_panelist_fit, plot_scores
 from cogdiag.standards.classification.methods import livingston_lewis
-from cogdiag.standards.files import observed_p_values
-from cogdiag.standards.panel.cuts import Panel
-from cogdiag.standards.panel.screening import Screening
+from cogdiag.standards.panel.cuts import Panel, Screening
 from cogdiag.standards.standard import Standard
 
 LEAST_LEVEL_ACCURACY = 0.7
@@ -43,23 +41,21 @@ class Placed:
         return self.levels.totals(self.fit.responses, blanks=self.blanks)
 
 
-def panel(standard: Standard, screening: Screening | None, placed: Placed) -> Chapter:
+def panel(standard: Standard, placed: Placed) -> Chapter:
     chapter = Chapter("The panel and its cuts")
-    if isinstance(standard, Panel) and standard.p_values is None and placed.totals.notna().any():
-        answers: Any = placed.fit.responses
-        difficulty = observed_p_values(answers, standard.levels, placed.blanks)
-        standard = replace(standard, p_values=difficulty)
-    method = str(standard).partition("\n\n")[0]
-    chapter.table("cuts", standard.cuts, method, *getattr(standard, "notes", ()))
-    if (rounds := getattr(standard, "rounds", None)) is not None and len(rounds) > len(standard.cuts):
+    if isinstance(standard, Panel) and placed.totals.notna().any():
+        standard = standard.with_difficulty(
+            placed.fit.responses, weights=placed.weights, blanks=placed.blanks
+        )
+    tables = standard.tables
+    chapter.table("cuts", cuts := tables.pop("cuts"), standard.description, *standard.notes)
+    if len(rounds := tables.pop("rounds", cuts)) > len(cuts):
         chapter.table("panel_rounds", rounds)
-    for name in ("panelists", "reversals", "booklet", "profiles"):
-        if (table := getattr(standard, name, None)) is not None:
-            chapter.appendix[f"panel_{name}"] = pd.DataFrame(table)
     if isinstance(standard, Panel):
-        chapter.table("panel_agreement", standard.agreement)
+        chapter.table("panel_agreement", tables.pop("agreement"))
         with chapter.attempt("panelist_fit"):
-            _screening(chapter, screening or standard.screen(), standard)
+            _screening(chapter, standard.screening or standard.screen(), standard)
+    chapter.appendix |= {f"panel_{name}": table for name, table in tables.items()}
     return chapter
 
 
@@ -81,6 +77,10 @@ def levels(placed: Placed, reliability: float | None) -> Chapter:
         chapter.find(
             "levels", [f"Examinees with no level, as they were not given the whole form: {without:,}."]
         )
+    if unrated := [item for item in placed.fit.responses.chains if item not in standard.items]:
+        chapter.find(
+            "levels", [f"The cuts were set without {listing(unrated)}, so levels do not count them."]
+        )
     with chapter.attempt("levels"):
         shares = standard.shares(placed.totals, weights=placed.weights)
         chapter.table("levels", shares)
@@ -100,7 +100,7 @@ def levels(placed: Placed, reliability: float | None) -> Chapter:
             blanks=placed.blanks,
         )
         overall = result.overall.to_frame().T.assign(score_reliability=result.reliability)
-        chapter.table("level_reliability", overall, str(result).partition("\n\n")[0], *result.notes)
+        chapter.table("level_reliability", overall, result.description, *result.notes)
         chapter.table("level_reliability_by_level", result.levels)
         chapter.table("level_reliability_by_cut", result.cuts)
         chapter.table("level_accuracy", result.accuracy_table, labelled=True)
@@ -127,7 +127,6 @@ def agreement(placed: Placed) -> Chapter:
         chapter.table("mastery_by_level", result.mastery, labelled=True)
         chapter.figure("mastery_by_level_figure", lambda: plot_mastery_by_level(result))
         chapter.table("discordant_counts", result.counts.rename(index=DISCORDS))
-        chapter.appendix["discordant"] = result.discordant.rename_axis("id")
         chapter.find("mastery_by_level", describe_falls(result.not_rising))
         chapter.find("discordant_counts", describe_discords(result.counts))
     return chapter

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from cogdiag.data.weights import checked_weights
 from cogdiag.feedback.agreement import LevelAgreement, level_agreement
-from cogdiag.model.levels import Levels, as_numbers, checked_weights
+from cogdiag.model.form import as_totals, checked_scores
+from cogdiag.model.levels import Levels
 from cogdiag.report.canvas import BLUE, GREY, ORANGE, PALE, canvas, label_rows, series
-from cogdiag.standards.panel.cuts import Panel
-from cogdiag.standards.panel.screening import Screening
+from cogdiag.standards.panel.cuts import Panel, Screening
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -20,7 +21,17 @@ _MOST_BARS = 200
 
 
 def plot_mastery_by_level(scores: LevelAgreement | pd.DataFrame) -> "Figure":
-    """Each skill's mean probability of mastery at each level, from `level_agreement` or from scores."""
+    """Each skill's mean probability of mastery at each level.
+
+    Parameters
+    ----------
+    scores
+        The scores of a model with levels, or their `level_agreement`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     mastery = (scores if isinstance(scores, LevelAgreement) else level_agreement(scores)).mastery
     with canvas(max(3.4, 0.22 * mastery.shape[1])) as figure:
         axes = figure.subplots()
@@ -36,10 +47,26 @@ def plot_mastery_by_level(scores: LevelAgreement | pd.DataFrame) -> "Figure":
 def plot_scores(
     totals: ArrayLike, levels: Levels | None = None, *, weights: ArrayLike | None = None
 ) -> "Figure":
-    """The distribution of total scores, such as ``levels.totals(responses)``, with the levels' cuts."""
-    scores, weight = as_numbers(pd.Series(totals)), checked_weights(weights, totals)
+    """The distribution of total scores, with the levels' cuts.
+
+    Parameters
+    ----------
+    totals
+        One per examinee, such as ``levels.totals(responses)``. Those that are missing are left out.
+    levels
+        Whose cuts and names are drawn.
+    weights
+        One per examinee.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    cells = as_totals(totals)
+    scores = checked_scores(cells, *(levels.score_range if levels else (-1e300, 1e300)))
+    weight = None if weights is None else checked_weights(weights, cells.index)
     known = ~np.isnan(scores)
-    low, high = levels.score_range if levels else (0, scores[known].max(initial=1))
+    low, high = levels.score_range if levels else (scores[known].min(initial=0), scores[known].max(initial=1))
     whole = bool((scores[known] % 1 == 0).all()) and high - low <= _MOST_BARS
     edges = np.arange(low - 0.5, high + 1) if whole else np.linspace(low, high, 41)
     counts, _ = np.histogram(scores[known], edges, weights=None if weight is None else weight[known])
@@ -64,8 +91,18 @@ def plot_scores(
 
 
 def plot_panelist_fit(panel: Panel | Screening) -> "Figure":
-    """Each panelist's infit and outfit against the limits of screening."""
-    screening = panel.screen() if isinstance(panel, Panel) else panel
+    """Each panelist's infit and outfit against the limits of screening.
+
+    Parameters
+    ----------
+    panel
+        An Angoff panel, or its screening. If screening has removed members, the whole panel is shown.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    screening = (panel.screening or panel.screen()) if isinstance(panel, Panel) else panel
     table = screening.panelists
     with canvas(1.1 + 0.22 * len(table)) as figure:
         axes = figure.subplots()

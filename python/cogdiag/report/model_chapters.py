@@ -3,15 +3,18 @@
 import pandas as pd
 
 from cogdiag.calibration import summary
-from cogdiag.calibration.result import Fit
+from cogdiag.calibration.resampling import Replicates
+from cogdiag.calibration.result import Errors, Fit
 from cogdiag.data.analysis import item_analysis
 from cogdiag.data.description import describe
 from cogdiag.errors import listing
 from cogdiag.feedback.agreement import by_number_of_skills, describe_hints, prerequisite_hints
 from cogdiag.model import patterns
+from cogdiag.model.distributions import HigherOrder, LogLinear
 from cogdiag.model.scoring import Rule, Threshold
 from cogdiag.report import model_plots as plots
-from cogdiag.report.exhibits import Chapter, model_label
+from cogdiag.report.exhibits import Chapter
+from cogdiag.report.printing import model_label
 from cogdiag.selection.comparison import Comparison
 from cogdiag.selection.identifiability import check_q
 from cogdiag.selection.validation import validate_q
@@ -21,6 +24,8 @@ MOST_RMSEA2, MOST_SRMSR = 0.045, 0.05
 LEAST_SKILL_ACCURACY = 0.8
 
 _PAIRS_SHOWN, _PROFILES_SHOWN = 10, 64
+_RELATIVE = ["n_item_parameters", "n_parameters", "deviance", "aic", "bic", "effective_aic", "effective_bic"]
+_TESTS = ["lr", "lr_df", "lr_p", "lr_bootstrap_p"]
 _ABSOLUTE = ["m2", "m2_df", "m2_p", "rmsea2", "srmsr", "madcor", "madres", "mx2", "madq3"]
 
 
@@ -65,19 +70,7 @@ def choice(comparison: Comparison, fit: Fit) -> Chapter:
     notes = table["note"][table["note"] != ""]
     chapter.table(
         "relative_fit",
-        table.filter(
-            [
-                "n_item_parameters",
-                "n_parameters",
-                "deviance",
-                "aic",
-                "bic",
-                "lr",
-                "lr_df",
-                "lr_p",
-                "lr_bootstrap_p",
-            ]
-        ),
+        table.filter(_RELATIVE + _TESTS),
         f"The tests are against {model_label(reference)}.",
         *(
             f"For {listing(map(model_label, names.index))}: {note}"
@@ -140,22 +133,33 @@ def absolute_fit(fit: Fit) -> Chapter:
             chapter.find("item_fit", [f"Items that misfit by S-X2: {listing(poor, 20)}."])
     with chapter.attempt("largest_residuals"):
         pairs = fit.pair_residuals()
-        misfit_of = plots.residual_tests(pairs).sort_values("z", key=abs, ascending=False)
+        tests = plots.residual_tests(pairs)
+        misfit_of = tests.sort_values("z", key=abs, ascending=False)
         pairs = pairs.loc[misfit_of.index]
         chapter.table("largest_residuals", pairs[:_PAIRS_SHOWN])
         chapter.appendix["pair_residuals"] = pairs
         if misfit_of["z"].notna().any():
-            chapter.figure("residuals_figure", lambda: plots.plot_residuals(fit))
+            chapter.figure("residuals_figure", lambda: plots.residual_map(tests))
         if len(odd := pairs.index[misfit_of["p"] < ALPHA]):
             named = listing((f"{item} with {other}" for item, other in odd), 6)
             chapter.find("largest_residuals", [f"The model misses the correlation of {named}."])
     return chapter
 
 
-def items(fit: Fit) -> Chapter:
+def _source_of(se: Errors) -> str:
+    if isinstance(se, Replicates):
+        return f"Standard errors are from replicate weights ({se.method.upper()})."
+    if isinstance(se, str) and se != "bootstrap":
+        return f"Standard errors are from outer products of scores ({se})."
+    return "Standard errors are from the bootstrap."
+
+
+def items(fit: Fit, se: Errors) -> Chapter:
     chapter, model = Chapter("Items"), fit.model
     chapter.figure("item_success_figure", lambda: plots.plot_item_success(model))
-    chapter.table("item_parameters", fit.item_parameters().set_index(["item", "parameter"]))
+    chapter.table(
+        "item_parameters", fit.item_parameters(se=se).set_index(["item", "parameter"]), _source_of(se)
+    )
     chapter.table("discrimination", fit.discrimination())
     chapter.appendix["item_probabilities"] = model.item_probabilities.to_frame()
     return chapter
@@ -192,12 +196,12 @@ def qmatrix(fit: Fit, comparison: Comparison | None) -> Chapter:
     return chapter
 
 
-def skills(fit: Fit, scores: pd.DataFrame, rule: Rule, threshold: Threshold) -> Chapter:
+def skills(fit: Fit, scores: pd.DataFrame, rule: Rule, threshold: Threshold, se: Errors) -> Chapter:
     chapter, model = Chapter("Skills, and how reliably they are diagnosed"), fit.model
-    chapter.table("prevalence", fit.skills())
-    chapter.figure("prevalence_figure", lambda: plots.plot_prevalence(fit))
-    if model.specification.groups:
-        chapter.table("group_prevalences", fit.group_prevalences())
+    chapter.table("prevalence", fit.skills(se=se), _source_of(se))
+    chapter.figure("prevalence_figure", lambda: plots.plot_prevalence(fit, se=se))
+    if isinstance(model.specification.distribution, HigherOrder | LogLinear):
+        chapter.table("distribution", fit.distribution_parameters())
     with chapter.attempt("skill_correlations"):
         chapter.table("skill_correlations", fit.skill_correlations(), labelled=True)
     with chapter.attempt("skill_reliability"):

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from cogdiag.calibration.result import Fit
+from cogdiag.calibration.result import Errors, Fit
 from cogdiag.errors import listing, require_choice
 from cogdiag.feedback.agreement import by_number_of_skills
 from cogdiag.model.model import Model
 from cogdiag.report.canvas import BLUE, GREY, ORANGE, PALE, canvas, label_rows, series
-from cogdiag.report.exhibits import model_label
+from cogdiag.report.printing import model_label
 from cogdiag.selection.comparison import Comparison
 from cogdiag.selection.validation import QValidation
 
@@ -30,8 +30,16 @@ def _model_of(source: Fit | Model) -> Model:
 def plot_item_success(model: Fit | Model, items: str | Sequence[str] | None = None) -> "Figure":
     """The chance of a right answer for each pattern of an item's skills.
 
-    One item's name gives a bar for each of its patterns. Otherwise each of the items, by default the first
-    60, has a row.
+    Parameters
+    ----------
+    model
+        A fit or a model.
+    items
+        A list gives each item a row; by default, the first 60. One name gives a bar for each of its patterns.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     model = _model_of(model)
     by_item = model.item_probabilities.groupby(level=0, sort=False)
@@ -70,7 +78,19 @@ def _one_item(item: str, chances: "pd.Series[float]", skills: str) -> "Figure":
 
 
 def plot_profiles(source: Comparison | Fit | Model, *, most: int = 32) -> "Figure":
-    """The proportions of the commonest profiles, under each model of a comparison or under one."""
+    """The proportions of the commonest profiles.
+
+    Parameters
+    ----------
+    source
+        A comparison, for a marker under each of its models; or a fit or a model.
+    most
+        How many profiles to show.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     if isinstance(source, Comparison):
         models = {name: fit.model for name, fit in source.fits.items()}
     else:
@@ -98,9 +118,23 @@ def plot_profiles(source: Comparison | Fit | Model, *, most: int = 32) -> "Figur
     return figure
 
 
-def plot_prevalence(source: Fit | Model) -> "Figure":
-    """The share of examinees who have mastered each skill; for a fit, with its 95% interval."""
-    table = source.skills() if isinstance(source, Fit) else source.prevalence.to_frame().assign(se=np.nan)
+def plot_prevalence(source: Fit | Model, *, se: Errors = "opg_complete") -> "Figure":
+    """The share of examinees who have mastered each skill.
+
+    Parameters
+    ----------
+    source
+        A model, or a fit, which adds 95% intervals.
+    se
+        As for `Fit.skills`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
+    table = (
+        source.skills(se=se) if isinstance(source, Fit) else source.prevalence.to_frame().assign(se=np.nan)
+    )
     with canvas(0.7 + 0.32 * len(table)) as figure:
         axes = figure.subplots()
         errors = _Z_95 * table["se"]
@@ -130,8 +164,20 @@ def plot_residuals(fit: Fit) -> "Figure":
     """A heat map of how far each pair of items' correlation lies from the model's, as |z|.
 
     Pairs that stay significant after Holm's adjustment are marked: + above the model's, and - below.
+
+    Parameters
+    ----------
+    fit
+        From `fit` or `evaluate`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
-    pairs = residual_tests(fit.pair_residuals())
+    return residual_map(residual_tests(fit.pair_residuals()))
+
+
+def residual_map(pairs: pd.DataFrame) -> "Figure":
     items = pd.Index(pairs.index.get_level_values(0).append(pairs.index.get_level_values(1)).unique())
     rows, columns = (items.get_indexer(pairs.index.get_level_values(level)) for level in (1, 0))
     z = pairs["z"].to_numpy()
@@ -155,8 +201,18 @@ def plot_residuals(fit: Fit) -> "Figure":
 def plot_mesa(validation: QValidation, items: str | Sequence[str] | None = None) -> "Figure":
     """For each item, the PVAF of its best row of the Q-matrix with one skill, with two, and so on.
 
-    The row to choose is the first on the plateau. By default the items are the six with the lowest PVAF,
-    among those with a suggested change if there are any.
+    The row to choose is the first on the plateau.
+
+    Parameters
+    ----------
+    validation
+        From `validate_q`.
+    items
+        By default the six with the lowest PVAF, among those with a suggested change if there are any.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
     """
     table = validation.table
     if items is None:

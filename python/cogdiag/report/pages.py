@@ -26,7 +26,7 @@ def write_reports(
     *,
     format: Format | Sequence[Format] = "html",
     name: str | None = None,
-    details: Sequence[str] | None = None,
+    details: Sequence[str] = (),
     templates: FilePath | None = None,
     fonts: FilePath | None = None,
     paper: Paper = "a4",
@@ -46,7 +46,7 @@ def write_reports(
     name
         The carried column of names. By default, one headed "name".
     details
-        The other carried columns to print, such as the class. By default, all of them.
+        The other carried columns to print, such as the class.
     templates
         A folder whose files take the place of the built-in templates of the same names.
     fonts, paper

@@ -13,6 +13,7 @@ import msgspec
 
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError, require_choice
+from cogdiag.extras import require_extra
 from cogdiag.report.content import Content, Page
 from cogdiag.report.templating import template_folders
 
@@ -25,14 +26,6 @@ _CJK = ("CJK", "HANGUL", "HIRAGANA", "KATAKANA", "BOPOMOFO", "IDEOGRAPHIC", "FUL
 _CJK_REGIONS = {"ja": "JP", "ko": "KR", "zh-tw": "TC", "zh-hant": "TC", "zh-hk": "HK"}
 
 
-def require_typst() -> Any:
-    try:
-        import typst
-    except ImportError:
-        raise DataError('PDF reports need the extra "pdf": pip install "cogdiag[pdf]"') from None
-    return typst
-
-
 class Typesetter:
     """Turns pages into PDF files. Each thread that calls it gets a compiler of its own."""
 
@@ -40,7 +33,7 @@ class Typesetter:
         self, common: dict[str, Any], templates: FilePath | None, fonts: FilePath | None, paper: Paper
     ) -> None:
         require_choice("paper", paper, get_args(Paper))
-        self.typst = require_typst()
+        self.typst = require_extra("pdf", "A PDF report")
         folders = [] if fonts is None else [Path(fonts).expanduser()]
         if folders and not folders[0].is_dir():
             raise DataError(f"There is no folder {fonts}. For fonts, give a folder of .ttf or .otf files.")

@@ -1,11 +1,11 @@
 """A page for each class or school: who needs which skill."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from cogdiag.data.cells import Rows, spell
 from cogdiag.data.tables import FilePath
@@ -19,27 +19,27 @@ from cogdiag.report.templating import html_template
 
 MOST_LISTED = 3000
 """A larger group gets its counts, and no names."""
+MOST_NAMED = 200
+"""In a larger group, the names under each skill would bury the rest, so only the roster has them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Member:
+class Member(Struct, frozen=True):
     id: str
     name: str
     level: str
-    statuses: list[str]
+    statuses: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
-class Need:
+class Need(Struct, frozen=True):
     label: str
     practise: str
     counts: list[tuple[str, int]]
     """The examinees with each status, the weak one first."""
-    who: list[Member]
+    who: list[Member] | None
+    """None in a large group."""
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(Struct, frozen=True):
     details: list[Detail]
     size: int
     unscored: int
@@ -111,12 +111,15 @@ def _describe(content: Content, values: dict[str, str], rows: Rows) -> Group:
     codes, levels = diagnosis.codes[:, rows], diagnosis.level_codes[rows]
     members = _members(content, rows) if len(rows) <= MOST_LISTED else []
     order = Status.WEAK, Status.UNCLEAR, Status.STRONG, Status.NOT_ASSESSED
+    counts = [np.bincount(own, minlength=len(Status)).tolist() for own in codes]
     needs = [
         Need(
             skill.label,
             skill.practise,
-            [(names[status], int((codes[k] == status).sum())) for status in order],
-            [member for member in members if member.statuses[k] == names[Status.WEAK]],
+            [(names[status], counts[k][status]) for status in order],
+            [members[row] for row in np.flatnonzero(codes[k] == Status.WEAK).tolist()]
+            if len(rows) <= MOST_NAMED
+            else None,
         )
         for k, skill in enumerate(writer.skills)
     ]
@@ -139,7 +142,7 @@ def _members(content: Content, rows: Rows) -> list[Member]:
     scores, names = diagnosis.scores, NAMES[diagnosis.view]
     labels = [*(level.label for level in diagnosis.writer.levels), ""]
     return [
-        Member(spell(label), spell(name), labels[level], [names[status] for status in statuses])
+        Member(spell(label), spell(name), labels[level], tuple(map(names.__getitem__, statuses)))
         for label, name, level, statuses in zip(
             scores.index[rows].tolist(),
             scores[content.name].iloc[rows].tolist() if content.name else [""] * len(rows),

@@ -7,19 +7,20 @@ from typing import Any
 import pandas as pd
 
 from cogdiag._core import __version__
-from cogdiag.calibration.result import Fit
+from cogdiag.calibration.result import Errors, Fit
 from cogdiag.data.output import replacing
 from cogdiag.data.tables import FilePath
 from cogdiag.display import page, section
 from cogdiag.errors import DataError
-from cogdiag.model.levels import Blanks, Levels
+from cogdiag.model.form import Blanks
+from cogdiag.model.levels import Levels
 from cogdiag.model.scoring import Rule, Threshold
-from cogdiag.report import level_chapters, model_chapters
+from cogdiag.report import design_chapters, level_chapters, model_chapters
 from cogdiag.report.canvas import as_image
-from cogdiag.report.exhibits import Chapter, Exhibit, Finding, printed
+from cogdiag.report.exhibits import Chapter, Exhibit, Finding
+from cogdiag.report.printing import printed
 from cogdiag.report.templating import html_template
 from cogdiag.selection.comparison import Comparison
-from cogdiag.standards.panel.screening import Screening
 from cogdiag.standards.standard import Standard
 
 
@@ -28,7 +29,8 @@ def technical_report(
     *,
     comparison: Comparison | None = None,
     levels: Standard | Levels | None = None,
-    screening: Screening | None = None,
+    se: Errors = "opg_complete",
+    n_earlier: float | None = None,
     reliability: float | None = None,
     rule: Rule = "eap",
     threshold: Threshold = 0.5,
@@ -46,14 +48,21 @@ def technical_report(
         The models that it was chosen from.
     levels
         The result of `angoff`, `bookmark` or `profile_cuts`, or fixed `Levels`. By default, the model's own.
-    screening
-        Of the whole panel, if `levels` is that panel without its flagged members.
+    se
+        How standard errors are had, as for `Fit.item_parameters`; for a survey, its `Replicates`.
+    n_earlier
+        With anchors, how many examinees they were calibrated on, which `drift` needs to test them.
     reliability
         Of the total score. By default, coefficient alpha.
     rule, threshold, blanks
         As for `Model.score`.
     title, notes
         The heading, and sentences of your own to add to the findings.
+
+    Returns
+    -------
+    TechnicalReport
+        It prints its main results and its findings.
     """
     if isinstance(fit, Comparison):
         comparison, fit = fit, fit.fits[fit.recommended]
@@ -68,14 +77,16 @@ def technical_report(
         model_chapters.data(fit),
         *([model_chapters.choice(comparison, fit)] if comparison else []),
         model_chapters.absolute_fit(fit),
-        model_chapters.items(fit),
+        model_chapters.items(fit, se),
         model_chapters.qmatrix(fit, comparison),
-        model_chapters.skills(fit, scores, rule, threshold),
+        model_chapters.skills(fit, scores, rule, threshold, se),
+        *([design_chapters.groups(fit, se)] if len(model.specification.groups) > 1 else []),
+        *([design_chapters.anchors(fit, n_earlier)] if model.specification.anchored else []),
     ]
     if model.levels:
         examinees = level_chapters.Placed(fit, model.levels, scores, blanks)
         chapters += [
-            *([level_chapters.panel(standard, screening, examinees)] if standard else []),
+            *([level_chapters.panel(standard, examinees)] if standard else []),
             level_chapters.levels(examinees, reliability),
             level_chapters.agreement(examinees),
         ]
@@ -84,7 +95,7 @@ def technical_report(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TechnicalReport:
-    """What `technical_report` returns."""
+    """The evidence on a fit and its levels. `technical_report` returns it."""
 
     title: str
     chapters: list[Chapter]
@@ -97,13 +108,13 @@ class TechnicalReport:
 
     @property
     def findings(self) -> list[Finding]:
-        """What needs attention."""
+        """What needs attention: each one's ``text``, and as ``exhibit`` the name of its table."""
         found = [finding for chapter in self.chapters for finding in chapter.findings]
         return found + [Finding(note, "") for note in self.notes]
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Every table by name, unrounded and whole. Only "discordant" names examinees; the page has none."""
+        """Every table by name, unrounded and whole. None names an examinee."""
         tables: dict[str, pd.DataFrame] = {}
         for chapter in self.chapters:
             tables |= {part.name: part.table for part in chapter.exhibits if part.table is not None}
@@ -115,7 +126,15 @@ class TechnicalReport:
         return page(section(self.title, self.overview), section("Needs attention", attention))
 
     def save(self, path: FilePath, *, templates: FilePath | None = None) -> None:
-        """Write one HTML file, which needs no other file and no network."""
+        """Write one HTML file, which needs no other file and no network.
+
+        Parameters
+        ----------
+        path
+            The file.
+        templates
+            A folder whose files take the place of the built-in templates of the same names.
+        """
         render = html_template("technical.html", templates, language="en", direction="ltr")
         counts = {"Table": 0, "Figure": 0}
         chapters = [(chapter.title, list(_shown(chapter.exhibits, counts))) for chapter in self.chapters]

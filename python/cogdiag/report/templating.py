@@ -41,10 +41,10 @@ def html_template(name: str, templates: FilePath | None, **common: Any) -> Calla
     environment.globals |= {
         key: SimpleNamespace(**value) if isinstance(value, dict) else value for key, value in common.items()
     }
-    macros = vars(_load(environment, "parts.html").module).items()
-    environment.globals["parts"] = SimpleNamespace(
-        **{key: lru_cache(4096)(macro) for key, macro in macros if isinstance(macro, Macro)}
-    )
+    module = vars(_load(environment, "parts.html").module)
+    parts = {key: lru_cache(4096)(macro) for key, macro in module.items() if isinstance(macro, Macro)}
+    environment.globals["parts"] = SimpleNamespace(**parts)
+    environment.filters |= parts
     template = _load(environment, name)
     template.globals = dict(template.globals)  # It is copied for every page, and a ChainMap is slow to copy.
 

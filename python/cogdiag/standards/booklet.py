@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
 from cogdiag.errors import DataError
-from cogdiag.standards.sheet import Codes, Sheet, Table
+from cogdiag.standards.sheet import Sheet, Table
 
 Items = Table | Mapping[Any, float] | pd.Series
 
@@ -24,7 +24,7 @@ class ItemCurves:
     guessing: Floats
 
     @property
-    def maxima(self) -> Codes:
+    def maxima(self) -> Indices:
         return np.asarray(np.isfinite(self.difficulties).sum(axis=1))
 
     def at_least(self, theta: Any, items: Any = slice(None)) -> Floats:
@@ -108,7 +108,7 @@ def read_items(items: Items, encoding: str) -> ItemCurves:
 
 
 def ordered_booklet(items: Items, *, rp: float = 2 / 3, encoding: str = "utf-8") -> pd.DataFrame:
-    """The pages of a bookmark booklet, from easy to hard: item, score, theta and the raw score there.
+    """The pages of a bookmark booklet, from easy to hard.
 
     Parameters
     ----------
@@ -120,5 +120,10 @@ def ordered_booklet(items: Items, *, rp: float = 2 / 3, encoding: str = "utf-8")
         The response probability: a page's theta is the ability at which its score is reached that often.
     encoding
         Of a text file.
+
+    Returns
+    -------
+    DataFrame
+        By page: ``item``, ``score``, ``theta``, and ``raw``, the expected total there.
     """
     return read_items(items, encoding).booklet(rp)

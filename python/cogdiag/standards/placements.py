@@ -7,18 +7,20 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
+from cogdiag.display import counted
 from cogdiag.errors import DataError, listing, require_choice
+from cogdiag.model.form import Form
 from cogdiag.model.levels import Levels
 from cogdiag.standards.booklet import Items, read_items
-from cogdiag.standards.display import Block, counted, ordered_index
 from cogdiag.standards.policy import (
-    ONLY_LEVEL,
     Policy,
     Rounding,
     Statistic,
     judgements_up_to,
     levels_from,
+    only_level,
     order_levels,
+    ordered_index,
 )
 from cogdiag.standards.sheet import Sheet, Table
 from cogdiag.standards.standard import Standard
@@ -35,6 +37,8 @@ class Bookmark(Standard):
     ----------
     cuts
         By level: the raw score at the panel's theta, its se, the rounded cut, theta and theta_se.
+    levels
+        The `Levels` that the cuts mark.
     rounds
         The same for every round.
     panelists
@@ -42,6 +46,8 @@ class Bookmark(Standard):
     booklet
         The ordered pages.
     """
+
+    TABLES = ("cuts", "rounds", "panelists", "booklet")
 
     cuts: pd.DataFrame
     levels: Levels
@@ -53,14 +59,13 @@ class Bookmark(Standard):
     policy: Policy
     notes: tuple[str, ...]
 
-    def _blocks(self) -> list[Block]:
-        return [
+    @property
+    def description(self) -> str:
+        """The method and the policy, in words."""
+        return (
             f"Bookmark, round {self.round}: {counted(len(self.booklet), 'page')}, "
-            f"response probability {self.rp:.3g}.\n"
-            f"Each cut is the expected score at {self.policy}.",
-            self.cuts,
-            *self.notes,
-        ]
+            f"response probability {self.rp:.3g}.\nEach cut is the expected score at {self.policy}."
+        )
 
 
 def bookmark(
@@ -93,6 +98,11 @@ def bookmark(
         Where a panelist's cut lies: on the last page mastered, on the next one, or midway between them.
     round, levels, statistic, rounding, shift, shift_se, drop, encoding
         As for `angoff`. The statistic pools the panelists' thetas; shifts and rounding act on the raw score.
+
+    Returns
+    -------
+    Bookmark
+        The cuts and the levels, with each panelist's placement.
     """
     require_choice("marks", marks, get_args(Marks))
     require_choice("location", location, get_args(Location))
@@ -100,7 +110,7 @@ def bookmark(
     booklet = curves.booklet(rp)
     sheet, rounds = judgements_up_to(Sheet.read(placements, "placements", encoding), round, drop)
     panelist, names = sheet.labels(sheet.column("panelist"))
-    level, rated = sheet.factor("level", ONLY_LEVEL)
+    level, rated = sheet.factor("level", only_level(levels))
     sheet.refuse_repeats(
         [rounds, level, panelist], "bookmark", "Remove one, or add columns 'round' and 'level'."
     )
@@ -138,10 +148,7 @@ def bookmark(
         raw=raw, se=pooled["theta_se"] * (above - below) / 2e-5
     )
     table = policy.with_cuts(table)
-    cuts, form = (
-        pd.DataFrame(table.loc[last]),
-        pd.DataFrame({"maximum": curves.maxima, "weight": 1}, curves.names),
-    )
+    cuts, form = pd.DataFrame(table.loc[last]), Form.of(curves.names, curves.maxima)
     falling = names[grid.index[(np.diff(grid.to_numpy()[:, order]) < 0).any(axis=1)]]
     notes = (f"Bookmarks that move back as the level rises: {listing(falling, 20)}.",) if len(falling) else ()
     return Bookmark(cuts, levels_from(cuts, lowest, form), table, panelists, booklet, last, rp, policy, notes)

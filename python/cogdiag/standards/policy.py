@@ -8,14 +8,15 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from cogdiag.arrays import Indices
 from cogdiag.errors import DataError, listing, require_choice
-from cogdiag.model.levels import SCORE_DECIMALS, Levels
-from cogdiag.standards.sheet import Codes, Sheet, positions
+from cogdiag.model.form import SCORE_DECIMALS, Form
+from cogdiag.model.levels import Levels
+from cogdiag.standards.sheet import Sheet, positions
 
 Rounding = Literal["nearest", "up", "down", "none"]
 Statistic = Literal["mean", "median"]
 
-ONLY_LEVEL = "pass"
 _ROUNDING_TEXT = {
     "nearest": "rounded to the nearest score (halves up)",
     "up": "rounded up",
@@ -69,9 +70,14 @@ class Policy:
         return pd.concat([table[["raw", "se"]], cut.rename("cut"), table.drop(columns=["raw", "se"])], axis=1)
 
 
+def only_level(levels: Sequence[Hashable] | None) -> Hashable:
+    """The name of the one rated level, for a table that has no column of levels."""
+    return list(levels)[-1] if levels is not None and len(levels) else "pass"
+
+
 def order_levels(
     rated: "pd.Index[Any]", heights: Any, levels: Sequence[Hashable] | None
-) -> tuple[Codes, str]:
+) -> tuple[Indices, str]:
     """The order of the rated levels from low to high, and the name of the level below them all."""
     if levels is None:
         order, unrated = np.argsort(np.asarray(heights), kind="stable"), []
@@ -87,14 +93,16 @@ def order_levels(
     return order, unrated[0] if unrated else f"below {rated[order[0]]}"
 
 
-def levels_from(cuts: pd.DataFrame, lowest: str, form: pd.DataFrame) -> Levels:
-    """The levels that a table of cuts marks on a form, which gives each item's maximum and weight."""
-    maxima, weights = (() if (form[name] == 1).all() else tuple(form[name]) for name in ("maximum", "weight"))
-    score_range = (0, round(float(form["maximum"] @ form["weight"]), SCORE_DECIMALS))
+def ordered_index(labels: Sequence[Any], codes: Any) -> pd.MultiIndex:
+    """An index that sorts as its labels are listed, so that pandas slices it without complaint."""
+    return pd.MultiIndex(labels, codes, names=[axis.name for axis in labels])
+
+
+def levels_from(cuts: pd.DataFrame, lowest: str, form: Form) -> Levels:
+    """The levels that a table of cuts marks on a form."""
+    maxima, weights = (() if set(values) == {1} else values for values in (form.maxima, form.weights))
     try:
-        return Levels(
-            (lowest, *cuts.index), tuple(cuts["cut"]), score_range, tuple(form.index), maxima, weights
-        )
+        return Levels((lowest, *cuts.index), tuple(cuts["cut"]), (0, form.top), form.items, maxima, weights)
     except DataError as error:
         unrounded = ", ".join(f"{level} {raw:.2f}" for level, raw in cuts["raw"].items())
         raise DataError(
@@ -103,14 +111,14 @@ def levels_from(cuts: pd.DataFrame, lowest: str, form: pd.DataFrame) -> Levels:
         ) from None
 
 
-def chosen_round(rounds: Codes, wanted: int | None) -> int:
+def chosen_round(rounds: Indices, wanted: int | None) -> int:
     """The round that the cuts come from: the last, unless another is asked for."""
     if wanted is not None and wanted not in rounds:
         raise DataError(f"There is no round {wanted!r}; the rounds are {listing(np.unique(rounds))}.")
     return int(rounds.max() if wanted is None else wanted)
 
 
-def judgements_up_to(sheet: Sheet, last_round: int | None, drop: Iterable[Hashable]) -> tuple[Sheet, Codes]:
+def judgements_up_to(sheet: Sheet, last_round: int | None, drop: Iterable[Hashable]) -> tuple[Sheet, Indices]:
     """The rows up to the chosen round, without the dropped panelists, and the round of each."""
     rounds = sheet.rounds()
     panelist, names = sheet.labels(sheet.column("panelist"))

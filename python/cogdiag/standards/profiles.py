@@ -7,13 +7,14 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
+from cogdiag.display import counted, section
 from cogdiag.errors import DataError, listing, require_choice
+from cogdiag.model.form import Form
 from cogdiag.model.levels import Levels
 from cogdiag.model.model import Model
-from cogdiag.standards.display import Block, counted
 from cogdiag.standards.policy import judgements_up_to, levels_from
-from cogdiag.standards.sheet import Codes, Sheet, Table
+from cogdiag.standards.sheet import Sheet, Table
 from cogdiag.standards.standard import Standard
 
 Unjudged = Literal["error", "skip"]
@@ -30,6 +31,8 @@ class ProfileCuts(Standard):
     cuts
         By level: raw and cut (the same whole score), se (from the panelists' own cuts), and the share of
         examinees on whom the cut and a random panelist disagree.
+    levels
+        The `Levels` that the cuts mark.
     profiles
         By profile: its proportion, its mean score, the level that a majority gives it at least, and the
         share of the panel that puts it at or above each level.
@@ -41,6 +44,8 @@ class ProfileCuts(Standard):
         The chance of each raw score (columns) in each profile.
     """
 
+    TABLES = ("cuts", "profiles", "panelists", "reversals")
+
     cuts: pd.DataFrame
     levels: Levels
     profiles: pd.DataFrame
@@ -50,15 +55,17 @@ class ProfileCuts(Standard):
     round: int
     notes: tuple[str, ...]
 
-    def _blocks(self) -> list[Block]:
-        return [
+    @property
+    def description(self) -> str:
+        """The method, in words."""
+        return (
             f"Profile judgements, round {self.round}: {counted(len(self.panelists), 'panelist')}.\n"
             "Each cut is the score that disagrees least with the panel. "
-            "The rule is cogdiag's own, after Skaggs et al.",
-            self.cuts,
-            self.profiles,
-            *self.notes,
-        ]
+            "The rule is cogdiag's own, after Skaggs et al."
+        )
+
+    def _evidence(self) -> str:
+        return section("Profiles", self.profiles)
 
 
 def profile_cuts(
@@ -88,16 +95,23 @@ def profile_cuts(
         As for `angoff`.
     unjudged
         Profiles that nobody judged are an error if they hold over 0.1% of examinees. ``"skip"`` omits them.
+
+    Returns
+    -------
+    ProfileCuts
+        The cuts and the levels, with the panel's level for each profile.
     """
     require_choice("unjudged", unjudged, get_args(Unjudged))
     sheet, rounds = judgements_up_to(Sheet.read(judgements, "judgements", encoding), round, drop)
     last = int(rounds.max())
     sheet = sheet.keep(rounds == last)
+    sheet, profile, judged, notes = _read_profiles(sheet, model.profile_proportions.index)
     panelist, names = sheet.labels(sheet.column("panelist"))
-    profile, judged = _read_profiles(sheet, model.profile_proportions.index)
     sheet.refuse_repeats([panelist, profile], "judgement", "Remove one, or add a column 'round'.")
-    success = model.success_by_profile()[judged]
-    mean_score, proportions = success.sum().to_numpy(), model.profile_proportions[judged].to_numpy()
+    form = Form.of(model.top_scores.index, model.top_scores)
+    by_item = np.split(model.score_probabilities()[judged].to_numpy(), np.cumsum(model.top_scores + 1)[:-1])
+    distributions, proportions = score_distributions(by_item), model.profile_proportions[judged].to_numpy()
+    mean_score = distributions @ np.arange(distributions.shape[1])
     level, level_names = _read_levels(sheet, levels, mean_score[profile])
 
     grid = np.full((len(names), len(judged)), -1)
@@ -107,9 +121,8 @@ def profile_cuts(
             f"Panelist {str(names[gaps[0, 0]])!r} has no judgement of profile {judged[gaps[0, 1]]!r} "
             f"in round {last}. Add it, or drop the panelist."
         )
-    notes = _coverage(model.profile_proportions.drop(judged), unjudged)
+    notes += _coverage(model.profile_proportions.drop(judged), unjudged)
 
-    distributions = score_distributions(success.to_numpy())
     rated = pd.Index(level_names[1:], name="level")
     passes = grid[:, None, :] > np.arange(len(rated))[:, None]  # panelists by levels by profiles
     own = _disagreement(passes, proportions, distributions)
@@ -126,7 +139,6 @@ def profile_cuts(
     profiles[[f"at_least_{name}" for name in rated]] = votes.T
     if len(reversals := _reversals(grid, names, judged, level_names)):
         notes.append(f"More skills got a lower level in {counted(len(reversals), 'pair')} of judgements.")
-    form = pd.DataFrame({"maximum": 1, "weight": 1}, success.index)
     return ProfileCuts(
         cuts=cuts,
         levels=levels_from(cuts, level_names[0], form),
@@ -139,13 +151,13 @@ def profile_cuts(
     )
 
 
-def score_distributions(success: Floats) -> Floats:
-    """Profiles by raw scores, from success by item and profile (the Lord-Wingersky recursion)."""
-    chances = np.zeros((success.shape[1], len(success) + 1))
-    chances[:, 0] = 1
-    for right in success[:, :, None]:
-        chances = chances * (1 - right) + np.roll(chances, 1, axis=1) * right
-    return chances
+def score_distributions(items: Sequence[Floats]) -> Floats:
+    """Profiles by raw scores, from each item's scores by profiles (the Lord-Wingersky recursion)."""
+    chances: Any = np.zeros((sum(map(len, items)) - len(items) + 1, items[0].shape[1]))
+    chances[0] = 1
+    for item in items:
+        chances = sum(np.roll(chances, score, axis=0) * chance for score, chance in enumerate(item))
+    return np.asarray(chances.T)
 
 
 def _disagreement(passes: Any, proportions: Any, distributions: Floats) -> Floats:
@@ -155,21 +167,26 @@ def _disagreement(passes: Any, proportions: Any, distributions: Floats) -> Float
     return np.asarray((passes * shares) @ below + (~passes * shares) @ (1 - below))
 
 
-def _read_profiles(sheet: Sheet, known: "pd.Index[str]") -> tuple[Codes, "pd.Index[str]"]:
-    column = sheet.column("profile")
+def _read_profiles(sheet: Sheet, known: "pd.Index[str]") -> tuple[Sheet, Indices, "pd.Index[str]", list[str]]:
+    """The rows whose profile the model permits, with their codes and profiles; and a note of the others."""
+    column, n_skills = sheet.column("profile"), len(known[0])
     codes, labels = sheet.labels(column)
-    # A spreadsheet or read_csv takes 011 for the number 11.
-    places = known.get_indexer(labels.astype(str).str.zfill(len(known[0])))[codes]
+    spelt = labels.astype(str).str.zfill(n_skills)  # A spreadsheet or read_csv takes 011 for the number 11.
+    valid, places = np.asarray(spelt.str.fullmatch(f"[01]{{{n_skills}}}")), known.get_indexer(spelt)
     sheet.refuse(
-        column, places < 0, f"Give one of the model's profiles, such as {known[-1]!r}, first skill first."
+        column,
+        ~valid[codes] | (places < 0).all(),
+        f"Give one of the model's profiles, such as {known[-1]!r}, first skill first.",
     )
-    used, profile = np.unique(places, return_inverse=True)
-    return profile, known[used].rename("profile")
+    permitted, forbidden = places[codes] >= 0, listing(spelt[places < 0])
+    used, profile = np.unique(places[codes][permitted], return_inverse=True)
+    notes = [f"The model forbids {forbidden}, so those judgements do not count."] if forbidden else []
+    return sheet.keep(permitted), profile, known[used].rename("profile"), notes
 
 
 def _read_levels(
     sheet: Sheet, levels: Sequence[Hashable] | None, mean_score: Floats
-) -> tuple[Codes, list[str]]:
+) -> tuple[Indices, list[str]]:
     column = sheet.column("level")
     codes, labels = sheet.labels(column)
     if levels is None:
@@ -193,7 +210,7 @@ def _coverage(left_out: "pd.Series[float]", unjudged: Unjudged) -> list[str]:
 
 
 def _reversals(
-    grid: Codes, panelists: "pd.Index[Any]", profiles: "pd.Index[str]", names: list[str]
+    grid: Indices, panelists: "pd.Index[Any]", profiles: "pd.Index[str]", names: list[str]
 ) -> pd.DataFrame:
     skills = np.array([[digit == "1" for digit in profile] for profile in profiles], dtype=float)
     fewer, more = np.nonzero(skills @ (1 - skills).T == 0)

@@ -12,14 +12,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
 from cogdiag.data.cells import BLANKS, number
 from cogdiag.data.names import fold
 from cogdiag.data.tables import FilePath, read_table
 from cogdiag.errors import DataError, listing
 
 Table = pd.DataFrame | FilePath
-Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
 _SYNONYMS = {
@@ -61,8 +60,8 @@ class Sheet:
         """The column of that name, in any letter case or under a usual synonym."""
         if name in self.cells.columns:
             return name
-        folded = {str(column).strip().casefold(): column for column in self.cells.columns}
-        spellings = (str(name).casefold(), *_SYNONYMS.get(name, ()))
+        folded = {fold(column): column for column in self.cells.columns}
+        spellings = (fold(name), *_SYNONYMS.get(name, ()))
         return next((folded[spelling] for spelling in spellings if spelling in folded), None)
 
     def column(self, name: str) -> Hashable:
@@ -95,7 +94,7 @@ class Sheet:
             held = "is empty" if pd.isna(value) or value == "" else f"holds {str(value)!r}"
             raise DataError(f"In {self.source}, {self.row_name(row)}, column {column!r} {held}. {advice}")
 
-    def refuse_repeats(self, keys: Sequence[Codes], what: str, advice: str) -> None:
+    def refuse_repeats(self, keys: Sequence[Indices], what: str, advice: str) -> None:
         """Raise if two rows agree in all the keys."""
         combined = combine(keys)
         if (repeated := pd.Index(combined).duplicated()).any():
@@ -106,7 +105,7 @@ class Sheet:
                 + advice
             )
 
-    def labels(self, column: Hashable) -> tuple[Codes, "pd.Index[Any]"]:
+    def labels(self, column: Hashable) -> tuple[Indices, "pd.Index[Any]"]:
         """A code for each row and the labels that the codes stand for, in order of appearance."""
         codes, distinct = pd.factorize(self.cells[column])
         labels = pd.Index(np.asarray(distinct))
@@ -136,14 +135,14 @@ class Sheet:
         self.refuse(column, np.isnan(values), "Fill it in on every row.")
         return values
 
-    def factor(self, name: str, default: Hashable) -> tuple[Codes, "pd.Index[Any]"]:
+    def factor(self, name: str, default: Hashable) -> tuple[Indices, "pd.Index[Any]"]:
         """The codes and labels of a column that may be left out when it has only one value."""
         if (column := self.find(name)) is None:
             return np.zeros(len(self.cells), np.intp), pd.Index([default], name=name)
         codes, labels = self.labels(column)
         return codes, labels.rename(name)
 
-    def rounds(self) -> Codes:
+    def rounds(self) -> Indices:
         """The round of each row, from labels such as 2 or "Round 2"."""
         codes, labels = self.factor("round", 1)
         matches = [re.fullmatch(r"\D*(\d{1,9})(?:[.,]0+)?\D*", str(label)) for label in labels]
@@ -167,15 +166,17 @@ def _number(cell: object, words: Mapping[str, float], percent: float | None) -> 
     return np.inf if (value := number(text)) is None else value
 
 
-def combine(keys: Sequence[Codes]) -> Codes:
+def combine(keys: Sequence[Indices]) -> Indices:
     """One code for each distinct combination of the keys."""
     combined = keys[0]
     for key in keys[1:]:
-        combined = pd.factorize(combined * (key.max() + 1) + key)[0]
+        combined = combined * (key.max() + 1) + key
+        if combined.max() > 4 * len(combined):  # Renumbering keeps the codes small, but takes time.
+            combined = pd.factorize(combined)[0]
     return combined
 
 
-def positions(labels: "pd.Index[Any]", wanted: Iterable[Hashable], what: str) -> Codes:
+def positions(labels: "pd.Index[Any]", wanted: Iterable[Hashable], what: str) -> Indices:
     """Where the wanted labels stand. They are compared as text, since a file's 7 and a frame's 7 are one."""
     names = [str(wanted)] if np.isscalar(wanted) else [str(label).strip() for label in wanted]
     found = labels.astype(str).get_indexer(pd.Index(names, dtype=str))

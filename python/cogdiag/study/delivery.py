@@ -1,7 +1,6 @@
 """The last part of a study, which new examinees get too: scores, feedback and reports."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,60 +11,23 @@ from cogdiag.data.output import write_table
 from cogdiag.data.qmatrix import QMatrix
 from cogdiag.data.responses import Responses, read_responses
 from cogdiag.errors import DataError
+from cogdiag.extras import require_extra
 from cogdiag.feedback.descriptors import Descriptors
 from cogdiag.feedback.diagnosis import Diagnosis, check_view, diagnose
 from cogdiag.model.model import Model
 from cogdiag.model.scoring import thresholds_for
-from cogdiag.report.content import match_carried
-from cogdiag.report.folders import MANIFEST, publishing, refuse_clashes
 from cogdiag.report.pages import write_reports
-from cogdiag.report.pdf import require_typst
 from cogdiag.report.summaries import write_summaries
 from cogdiag.report.templating import template_folders
-from cogdiag.study.manifest import read_manifest
+from cogdiag.study.outputs import delivered_names
 from cogdiag.study.settings import FeedbackSection, ReportsSection, Settings, as_list
 
 Progress: TypeAlias = Callable[[float], object]
-
-MODEL, DESCRIPTORS, TABLES, TECHNICAL = "model.json", "descriptors.json", "tables", "technical-report.html"
 
 
 def part_of(progress: Progress | None, start: float, end: float) -> Progress:
     """The progress of one stage, as a share of the whole."""
     return lambda share: progress and progress(start + (end - start) * share)
-
-
-def delivered_names(settings: Settings) -> dict[str, str]:
-    """The name of each output that `deliver` will write."""
-    archive = ".zip" if settings.reports and settings.reports.archive else ""
-    names = {
-        "scores": f"scores.{settings.scoring.format}",
-        "feedback": settings.feedback and f"feedback.{settings.scoring.format}",
-        "reports": settings.reports and f"reports{archive}",
-        "summaries": settings.summaries and f"summaries{archive}",
-    }
-    return {key: name for key, name in names.items() if name}
-
-
-def output_names(settings: Settings) -> list[str]:
-    described = [DESCRIPTORS] if settings.feedback and settings.feedback.descriptors else []
-    return [TECHNICAL, *delivered_names(settings).values(), MODEL, *described, TABLES]
-
-
-def check_folder(out: Path, names: Sequence[str], inputs: Sequence[Path]) -> list[str]:
-    """Refuse a folder in which these outputs would do harm. Give the earlier results that they supersede."""
-    earlier = manifest.outputs if (manifest := read_manifest(out)) else []
-    refuse_clashes(out, [*names, MANIFEST], earlier)
-    for file in inputs:
-        if any(file.resolve().is_relative_to(out.resolve() / name) for name in earlier):
-            raise DataError(f"{file} is an input, and one of the results in {out}. Choose another folder.")
-    return earlier
-
-
-@contextmanager
-def results_folder(out: Path, names: Sequence[str], inputs: Sequence[Path]) -> Iterator[Path]:
-    with publishing(out, check_folder(out, names, inputs)) as folder:
-        yield folder
 
 
 def check_options(settings: Settings, skills: Sequence[str]) -> None:
@@ -75,7 +37,7 @@ def check_options(settings: Settings, skills: Sequence[str]) -> None:
     if reports := settings.reports:
         template_folders(reports.templates)
         if "pdf" in reports.format:
-            require_typst()
+            require_extra("pdf", "A PDF report")
 
 
 def read_examinees(settings: Settings, q: QMatrix, threads: int | None) -> Responses:
@@ -88,6 +50,7 @@ def read_examinees(settings: Settings, q: QMatrix, threads: int | None) -> Respo
         *(as_list(settings.summaries.by) if settings.summaries else ()),
         settings.model.weights,
         settings.model.groups,
+        *(settings.model.replicates.columns if settings.model.replicates else ()),
     ]
     carry: dict[str, str] = {}
     for name in filter(None, named):
@@ -130,8 +93,7 @@ def deliver(
         )
     if settings.reports:
         # Columns that were carried only for the model, such as weights and groups, stay off the pages.
-        shown = match_carried(as_list(settings.data.carry), diagnosis.carried, "carry")
-        options: dict[str, Any] = {"details": shown, **reports.given("archive")}
+        options: dict[str, Any] = {"details": as_list(settings.data.carry), **reports.given("archive")}
         write_reports(
             diagnosis,
             folder / names["reports"],

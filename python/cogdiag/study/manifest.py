@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 
 from cogdiag._core import __version__
-from cogdiag.data.tables import split_sheet
+from cogdiag.data.tables import files_in, split_sheet
 from cogdiag.errors import DataError, suggestion
 from cogdiag.report.folders import MANIFEST
 from cogdiag.study.settings import FORMAT, Settings
@@ -49,9 +49,11 @@ def input_files(settings: Settings, study: Path | None = None) -> dict[str, Path
             raise DataError(
                 f"There is no {path}{named}.{suggestion(path.name, beside) or ' Correct the path.'}"
             )
-        inside = sorted(filter(Path.is_file, path.iterdir())) if key == "templates" and path.is_dir() else []
-        files |= {f"{section}.{key}": path} if path.is_file() else {}
-        files |= {f"{section}.{key}.{file.name}": file for file in inside}
+        if path.is_file():
+            files[f"{section}.{key}"] = path
+        elif path.is_dir() and key in ("responses", "templates"):
+            inside = files_in(path)[0] if key == "responses" else sorted(filter(Path.is_file, path.iterdir()))
+            files |= {f"{section}.{key}.{file.relative_to(path).as_posix()}": file for file in inside}
     return files
 
 

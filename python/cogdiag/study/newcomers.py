@@ -14,8 +14,9 @@ from cogdiag.feedback.diagnosis import Diagnosis
 from cogdiag.feedback.tomlfile import read_text
 from cogdiag.model.model import load
 from cogdiag.study import delivery
-from cogdiag.study.delivery import DESCRIPTORS, MODEL, Progress
+from cogdiag.study.delivery import Progress
 from cogdiag.study.manifest import hash_inputs, input_files, read_manifest, write_manifest
+from cogdiag.study.outputs import DESCRIPTORS, MODEL, delivered_names, results_folder
 from cogdiag.study.settings import (
     DataSection,
     FeedbackSection,
@@ -65,17 +66,24 @@ def report_examinees(
         The new examinees' file.
     out
         The folder to write to, as for `run_study`.
+    threads, progress
+        As for `run_study`.
     pages
         False writes the scores and the feedback alone.
     options
         Keys of a study file's [data], [scoring], [feedback], [reports] and [summaries], in place of the saved
         ones. `format` is that of the reports, and `file_type` that of the scores and feedback.
+
+    Returns
+    -------
+    Diagnosis
+        What has been written.
     """
     settings, target = _settings(Path(saved).expanduser(), responses, options), Path(out).expanduser()
     if not pages:
         settings = msgspec.structs.replace(settings, reports=None, summaries=None)
-    files, names = input_files(settings), [*delivery.delivered_names(settings).values()]
-    with delivery.results_folder(target, names, [*files.values()]) as folder:
+    files, names = input_files(settings), [*delivered_names(settings).values()]
+    with results_folder(target, names, [*files.values()]) as folder:
         inputs = hash_inputs(files, target)
         model = load(str(settings.model.saved))
         delivery.check_options(settings, model.skills)

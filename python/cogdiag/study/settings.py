@@ -13,10 +13,11 @@ from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError
 from cogdiag.feedback.status import View
 from cogdiag.feedback.tomlfile import convert, read_toml
-from cogdiag.model.levels import Blanks
+from cogdiag.model.form import Blanks
 from cogdiag.model.scoring import Rule
 from cogdiag.report.pages import Format
 from cogdiag.report.pdf import Paper
+from cogdiag.standards.methods import MethodName
 from cogdiag.standards.panel.ratings import Missing
 from cogdiag.standards.policy import Rounding, Statistic
 
@@ -62,6 +63,17 @@ class DataSection(Section, frozen=True):
     encoding: str | None = None
 
 
+class ReplicatesSection(Section, frozen=True):
+    weights: _Names
+    method: Literal["jk1", "jk2", "brr", "fay"]
+    fay: float | None = None
+    scale: Annotated[float, msgspec.Meta(gt=0)] | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return as_list(self.weights)
+
+
 class ModelSection(Section, frozen=True):
     name: str | dict[str, str] | None = None
     saved: str | None = None
@@ -72,10 +84,13 @@ class ModelSection(Section, frozen=True):
     groups: str | None = None
     hierarchy: list[tuple[str, str]] | None = None
     profiles: list[str] | None = None
-    distribution: str | dict[str, float] | None = None
+    distribution: str | dict[str, Any] | None = None
     anchors: str | None = None
+    n_earlier: Annotated[float, msgspec.Meta(gt=0)] | None = None
     prior: bool | tuple[float, float] | None = None
     interchangeable: list[list[str]] | None = None
+    se: Literal["opg_complete", "opg_items", "opg_itemwise", "bootstrap"] | None = None
+    replicates: ReplicatesSection | None = None
 
 
 class CompareSection(Section, frozen=True):
@@ -93,7 +108,7 @@ class ScoringSection(Section, frozen=True):
 
 class PanelSection(Section, frozen=True):
     ratings: str
-    method: Literal["modified", "yes_no", "extended", "bookmark", "profiles"] = "modified"
+    method: MethodName = "modified"
     scale: float | None = None
     round: int | None = None
     drop: list[str] = []
@@ -198,7 +213,7 @@ def parse_settings(content: dict[str, Any], source: str) -> Settings:
     if isinstance(version := content.get("format", FORMAT), int) and version != FORMAT:
         raise DataError(
             f"{source} has format = {version}, and this cogdiag reads format {FORMAT}. "
-            + ("Upgrade cogdiag: pip install --upgrade cogdiag" if version > FORMAT else "Correct it.")
+            + ("Upgrade cogdiag." if version > FORMAT else "Correct it.")
         )
     settings = convert(content, Settings, source)
     model, levels = settings.model, settings.levels
@@ -206,7 +221,12 @@ def parse_settings(content: dict[str, Any], source: str) -> Settings:
         "needs the key 'qmatrix' under [data]. Add it.": not (settings.data.qmatrix or model.saved),
         "names a saved model, which is not fitted again. Take out [compare], qmatrix, and the other keys "
         "under [model].": model.saved
-        and (settings.compare or settings.data.qmatrix or model.given("saved", "weights", "groups")),
+        and (
+            settings.compare
+            or settings.data.qmatrix
+            or model.given("saved", "weights", "groups", "se", "replicates", "n_earlier")
+        ),
+        "has both replicates and se under [model]. Keep one.": model.replicates and model.se,
         "has both a [panel] and cuts under [levels]. Keep one.": settings.panel and levels.cuts is not None,
         "has cuts under [levels], and needs their names there too: one more than the cuts, from low to "
         "high.": levels.cuts is not None and levels.names is None,

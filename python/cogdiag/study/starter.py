@@ -22,10 +22,19 @@ _BORDERLINE = {"developing": 0.27, "proficient": 0.55, "advanced": 0.85}
 
 
 def init_study(folder: FilePath, *, templates: bool = False) -> Path:
-    """Write a commented study.toml with example files, which are simulated. Give the study file's path.
+    """Write a commented study.toml with example files, which are simulated.
 
-    A file that is there already is never overwritten. With `templates`, copies of the report templates
-    are written too.
+    Parameters
+    ----------
+    folder
+        Where to write them. A file that is there already is never overwritten.
+    templates
+        Whether to write copies of the report templates too.
+
+    Returns
+    -------
+    Path
+        The study file.
     """
     target = Path(folder).expanduser()
     with publishing(target) as scratch:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 import webencodings
 
 from cogdiag.data.names import option
@@ -41,10 +40,6 @@ def lookup(encoding: str) -> Any:
             f"There is no encoding {encoding!r}. Try utf-8, cp1252, gbk, big5 or shift_jis."
         ) from None
     return codec
-
-
-def read_utf8(path: Path, encoding: str) -> pa.Buffer:
-    return pa.py_buffer(read_text(path, encoding).encode())
 
 
 def read_text(path: Path, encoding: str) -> str:

@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
 from cogdiag.arrays import Floats
+from cogdiag.display import counted
 from cogdiag.errors import DataError, require_choice
-from cogdiag.model.levels import SCORE_DECIMALS, Blanks, Levels
+from cogdiag.model.form import SCORE_DECIMALS, Blanks
+from cogdiag.model.levels import Levels
 from cogdiag.standards.classification.result import Classification, indices
 from cogdiag.standards.classification.scores import Cuts, Distribution, Scores, read_cuts, read_scores
 from cogdiag.standards.classification.true_scores import fit_true_scores, true_moments
-from cogdiag.standards.display import counted
 
 Convention = Literal["half_point", "bbclass"]
 
@@ -45,13 +46,14 @@ def livingston_lewis(
         One total per examinee; a frequency table (a mapping, the result of ``value_counts()``, or a
         DataFrame of ``score`` and ``frequency``); or item scores, with a row per examinee.
     cuts
-        Rising cuts, a mapping from level to cut, or `Levels`. A score on a cut belongs to the upper level.
+        Rising cuts, a mapping from level to cut, `Levels`, or a panel. A score on a cut belongs to the
+        upper level.
     reliability
         Of the totals. For item scores the default is coefficient alpha.
     score_range
         The lowest and highest possible score. `Levels` and right/wrong item scores bring their own.
     weights
-        A weight or a frequency for each score.
+        A weight or a frequency for each score, or the name of a column beside the item scores.
     true_cuts
         Cuts for the true scores, on the score scale, such as unrounded Angoff means. The default is ``cuts``.
     convention
@@ -63,6 +65,11 @@ def livingston_lewis(
         Whether the tables are scaled to the observed share of each level.
     blanks
         What blanks among item scores are: ``"wrong"``, or ``"not_given"``, which leaves the examinee out.
+
+    Returns
+    -------
+    Classification
+        The indices overall, by level and by cut, with the tables behind them.
     """
     require_choice("convention", convention, get_args(Convention))
     observed = read_scores(scores, cuts, score_range, weights, blanks)
@@ -108,8 +115,19 @@ def hanson_brennan(
 ) -> Classification:
     """The accuracy and consistency of levels on a count of right answers (Hanson & Brennan, 1990).
 
-    The arguments are those of `livingston_lewis`, with ``score_range`` from 0 to the number of items.
-    The reliability sets Lord's k. Totals without a reliability get plain binomial errors (k = 0).
+    Parameters
+    ----------
+    scores, cuts, weights, true_cuts, adjusted, blanks
+        As for `livingston_lewis`.
+    reliability
+        It sets Lord's k. Totals without one get plain binomial errors (k = 0).
+    score_range
+        From 0 to the number of items.
+
+    Returns
+    -------
+    Classification
+        The indices overall, by level and by cut, with the tables behind them.
     """
     observed = read_scores(scores, cuts, score_range, weights, blanks)
     levels = read_cuts(cuts, _required_range(observed.score_range))

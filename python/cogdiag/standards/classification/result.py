@@ -1,19 +1,18 @@
 """The indices of classification, read off the accuracy table and the consistency table."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, ratio
+from cogdiag.display import counted, page, section
 from cogdiag.model.levels import Levels
 from cogdiag.standards.classification.true_scores import TrueScores
-from cogdiag.standards.display import Block, Printable, counted
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Classification(Printable):
+class Classification:
     """How accurately and how consistently a test places examinees in levels.
 
     Attributes
@@ -71,9 +70,9 @@ class Classification(Printable):
         columns = {
             "observed": self._observed,
             "true": true,
-            "accuracy_given_observed": _ratio(right, self._accuracy.sum(axis=0)),
-            "accuracy_given_true": _ratio(right, true),
-            "consistency": _ratio(np.diag(self._consistency), self._consistency.sum(axis=0)),
+            "accuracy_given_observed": ratio(right, self._accuracy.sum(axis=0)),
+            "accuracy_given_true": ratio(right, true),
+            "consistency": ratio(np.diag(self._consistency), self._consistency.sum(axis=0)),
         }
         return pd.DataFrame(columns, index=self._names("level"))
 
@@ -99,17 +98,24 @@ class Classification(Printable):
     def _names(self, title: str) -> "pd.Index[str]":
         return pd.Index(self._standard.names, name=title)
 
-    def _blocks(self) -> list[Block]:
+    @property
+    def description(self) -> str:
+        """The method, in words."""
         reliability = "binomial errors" if self.reliability is None else f"reliability {self.reliability:.3f}"
         tables = "adjusted to the observed shares" if self.adjusted else "as the model gives them"
-        return [
+        return (
             f"{self.method}: {counted(self.examinees, 'examinee')}, {reliability}, length {self.length}.\n"
-            f"True scores fitted to {self.moments_fitted} moments; tables {tables}.",
-            self.overall.drop("chance").to_frame().T,
-            self.levels,
-            self.cuts,
-            *self.notes,
-        ]
+            f"True scores fitted to {self.moments_fitted} moments; tables {tables}."
+        )
+
+    def __repr__(self) -> str:
+        return page(
+            self.description,
+            section("All levels together", self.overall.drop("chance").to_frame().T),
+            section("Each level", self.levels),
+            section("Each cut, as a pass or fail decision", self.cuts),
+            section("Notes", self.notes),
+        )
 
 
 def indices(accuracy: Floats, consistency: Floats) -> dict[str, float]:
@@ -130,7 +136,3 @@ def indices(accuracy: Floats, consistency: Floats) -> dict[str, float]:
 
 def _merge(table: Floats, first_above: int) -> Floats:
     return np.add.reduceat(np.add.reduceat(table, [0, first_above], axis=0), [0, first_above], axis=1)
-
-
-def _ratio(part: Floats, whole: Floats) -> Any:
-    return part / np.where(whole > 0, whole, np.nan)

@@ -1,4 +1,4 @@
-"""`angoff` and the `Panel` that it returns."""
+"""`angoff`, the `Panel` that it returns, and that panel's `Screening`."""
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,13 +10,24 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from cogdiag.arrays import Floats
+from cogdiag.display import counted, page, section
 from cogdiag.errors import DataError, listing, require_choice
-from cogdiag.model.levels import Blanks, Levels
-from cogdiag.standards.classification.scores import Scores
-from cogdiag.standards.display import Block, counted
-from cogdiag.standards.panel import agreement, feedback, screening
+from cogdiag.model.form import Blanks, ItemScores
+from cogdiag.model.levels import Levels
+from cogdiag.standards.classification.scores import Sample, Scores, read_sample
+from cogdiag.standards.panel import agreement, feedback
 from cogdiag.standards.panel.ratings import AXES, Method, Missing, PerItem, Ratings, per_item, read_ratings
-from cogdiag.standards.policy import Policy, Rounding, Statistic, chosen_round, levels_from, order_levels
+from cogdiag.standards.panel.screening import screen
+from cogdiag.standards.policy import (
+    Policy,
+    Rounding,
+    Statistic,
+    chosen_round,
+    levels_from,
+    only_level,
+    order_levels,
+)
+from cogdiag.standards.rasch.result import ManyFacet
 from cogdiag.standards.sheet import Sheet, Table
 from cogdiag.standards.standard import Standard
 
@@ -70,11 +81,18 @@ def angoff(
         distance from the panel. Someone with no rating in a round is left out of that round either way.
     encoding
         Of a text file.
+
+    Returns
+    -------
+    Panel
+        The cuts and the levels, with the evidence on them.
     """
     require_choice("method", method, get_args(Method))
     require_choice("missing", missing, get_args(Missing))
     policy = Policy(statistic, rounding, shift, shift_se)
-    everyone = read_ratings(Sheet.read(ratings, "ratings", encoding), method, scale, item_weights, round)
+    everyone = read_ratings(
+        Sheet.read(ratings, "ratings", encoding), method, scale, item_weights, round, only_level(levels)
+    )
     complete = everyone.without(drop).completed(missing)
     heights = policy.pool(_own_cuts(complete))["raw"].to_numpy()[-len(complete.axes["level"]) :]
     order, lowest = order_levels(complete.axes["level"], heights, levels)
@@ -99,13 +117,18 @@ def _own_cuts(ratings: Ratings) -> "pd.Series[float]":
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Panel(Standard):
-    """An Angoff panel's cuts, with the evidence on how far to trust them."""
+    """An Angoff panel's cuts, with the evidence on how far to trust them. `angoff` returns it."""
+
+    TABLES = ("cuts", "rounds", "panelists", "agreement", "reversals")
 
     ratings: Ratings
     policy: Policy
     lowest: str
     p_values: Floats | None
     dropped: tuple[Hashable, ...]
+    """The panelists who were left out."""
+    screening: "Screening | None" = None
+    """The screening of the whole panel, if this is what its `remove` left."""
 
     def __post_init__(self) -> None:
         _ = self.levels  # cuts that make no levels are refused at once
@@ -129,7 +152,6 @@ class Panel(Standard):
         return self.cuts_without(())
 
     def cuts_without(self, panelists: Iterable[Hashable]) -> pd.DataFrame:
-        """The cuts that the other panelists would give."""
         return pd.DataFrame(self._rounds(self.ratings.without(panelists).completed("impute")).loc[self.round])
 
     @cached_property
@@ -159,14 +181,52 @@ class Panel(Standard):
         return values[self.ratings.imputed.ravel()]
 
     def without(self, panelists: Iterable[Hashable]) -> "Panel":
-        """The same panel with some panelists left out of every round."""
+        """The same panel with some panelists left out of every round.
+
+        Parameters
+        ----------
+        panelists
+            Their names.
+        """
         rest = self.ratings.without(panelists).completed("impute")
         gone = self.ratings.axes["panelist"].difference(rest.axes["panelist"], sort=False)
-        return replace(self, ratings=rest, dropped=(*self.dropped, *gone))
+        return replace(self, ratings=rest, dropped=(*self.dropped, *gone), screening=None)
 
-    def screen(self, *, upper: float = 1.5, lower: float = 0.5) -> screening.Screening:
-        """Flag the panelists whose infit or outfit is above ``upper``. Nobody is removed."""
-        return screening.screen(self, lower, upper)
+    def screen(self, *, upper: float = 1.5, lower: float = 0.5) -> "Screening":
+        """Flag erratic panelists by their fit to a many-facet Rasch model, as Min and He (2022) did.
+
+        Parameters
+        ----------
+        upper, lower
+            An infit or outfit above `upper` is erratic, and one below `lower` is overfit.
+
+        Returns
+        -------
+        Screening
+            Nobody is removed until its `remove` is called.
+        """
+        panelists, rasch, step = screen(self.ratings, lower, upper)
+        flagged = panelists.index[panelists["flag"] == "erratic"].tolist()
+        stages = {"before": self.cuts, "after": self.cuts_without(flagged)}
+        cuts = {f"{name}_{stage}": stages[stage][name] for stage in stages for name in ("raw", "se", "cut")}
+        return Screening(panelists, flagged, pd.DataFrame(cuts), rasch, step, (lower, upper), self)
+
+    def with_difficulty(
+        self, responses: ItemScores, *, weights: ArrayLike | None = None, blanks: Blanks | None = None
+    ) -> "Panel":
+        """The same panel with the items' proportions correct, unless it has ``p_values`` already.
+
+        Parameters
+        ----------
+        responses, weights, blanks
+            As for `livingston_lewis`. The proportions are among those who have a total.
+        """
+        return self._informed_by(read_sample(responses, self.levels, weights, blanks))
+
+    def _informed_by(self, sample: Sample) -> "Panel":
+        if self.p_values is not None or sample.marked is None:
+            return self
+        return replace(self, p_values=sample.marked.p_values(sample.weights))
 
     def feedback(
         self,
@@ -176,7 +236,22 @@ class Panel(Standard):
         weights: ArrayLike | None = None,
         blanks: Blanks | None = None,
     ) -> feedback.RoundFeedback:
-        """The tables to show the panel after a round. With examinees' scores, as for `impact`, that too."""
+        """The tables to show the panel after a round.
+
+        Parameters
+        ----------
+        scores, weights, blanks
+            As for `livingston_lewis`. Totals add the share of examinees at each level, and item scores each
+            item's difficulty too.
+        round
+            By default, the one that gives the cuts.
+
+        Returns
+        -------
+        RoundFeedback
+            It prints as a handout.
+        """
+        sample = None if scores is None else read_sample(scores, self.levels, weights, blanks)
         rounds = self.ratings.axes["round"].to_numpy()
         ratings = self.ratings.take("round", np.flatnonzero(rounds == chosen_round(rounds, round)))
         number = int(ratings.axes["round"][0])
@@ -186,11 +261,11 @@ class Panel(Standard):
             panelists=pd.DataFrame(
                 ratings.own_cuts[0].T, ratings.axes["panelist"], ratings.axes["level"]
             ).dropna(how="all"),
-            items=feedback.item_table(ratings, self.p_values),
+            items=feedback.item_table(ratings, (self._informed_by(sample) if sample else self).p_values),
             frequencies=feedback.frequency_table(ratings),
             impact=None
-            if scores is None
-            else replace(self, ratings=ratings).impact(scores, weights=weights, blanks=blanks),
+            if sample is None
+            else replace(self, ratings=ratings).levels.shares(sample.totals, weights=sample.weights),
         )
 
     @property
@@ -206,15 +281,60 @@ class Panel(Standard):
         }
         return tuple(note for note, holds in notes.items() if holds)
 
-    def _blocks(self) -> list[Block]:
+    @property
+    def description(self) -> str:
+        """The method and the policy, in words."""
         sizes = ", ".join(counted(len(self.ratings.axes[axis]), axis) for axis in ("panelist", "item"))
         method = self.ratings.method.replace("_", "/").capitalize()
-        return [
+        return (
             f"{method} Angoff, round {self.round}: {sizes}, top score {self.levels.score_range[1]:g}.\n"
-            f"Each cut is {self.policy}.",
-            self.cuts,
-            pd.DataFrame(self.agreement.loc[self.round]).drop(
-                columns=["consistency_single", "consistency_mean"]
-            ),
-            *self.notes,
-        ]
+            f"Each cut is {self.policy}."
+        )
+
+    def _evidence(self) -> str:
+        table = pd.DataFrame(self.agreement.loc[self.round])
+        return section("Agreement", table.drop(columns=["consistency_single", "consistency_mean"]))
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Screening:
+    """Which panelists rate erratically, and what removing them would do to the cuts.
+
+    Attributes
+    ----------
+    panelists
+        Each one's measure, fit and flag: ``erratic`` above the upper limit, ``overfit`` below the lower one.
+        The measure is severity: a severe panelist gives *low* ratings and so sets *low* cuts.
+    flagged
+        The erratic panelists. Overfit alone is no reason to remove anyone.
+    cuts
+        By level: raw, se and cut, before and after removing the flagged.
+    rasch
+        The model behind it, on the ratings divided by ``step``.
+    panel
+        The panel as it was screened, with everyone still in it.
+    """
+
+    panelists: pd.DataFrame
+    flagged: list[Hashable]
+    cuts: pd.DataFrame
+    rasch: ManyFacet
+    step: float
+    limits: tuple[float, float]
+    panel: Panel
+
+    def remove(self) -> Panel:
+        """The panel without the flagged. Do this once: the others' mean squares rise after a removal."""
+        return replace(self.panel.without(self.flagged), screening=self)
+
+    def __repr__(self) -> str:
+        above = f"infit or outfit above {self.limits[1]:g}"
+        return page(
+            f"Screening of round {self.panel.round} by many-facet Rasch, in rating steps of {self.step:g}.\n"
+            "The measure is severity: a severe panelist gives low ratings and so sets low cuts.",
+            section("Panelists", self.panelists, len(self.panelists)),
+            section(f"Cuts with and without {listing(self.flagged, 20)}, flagged for {above}", self.cuts)
+            if self.flagged
+            else f"No panelist has {above}.",
+            section("Notes", self.rasch.notes),
+        )

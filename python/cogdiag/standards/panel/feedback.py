@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from cogdiag.arrays import Floats
-from cogdiag.standards.display import Block, Printable
+from cogdiag.display import page, section
 from cogdiag.standards.panel.ratings import Ratings
 
 _FINEST_GRID = 20  # steps
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class RoundFeedback(Printable):
+class RoundFeedback:
     """The tables to discuss after a round.
 
     Attributes
@@ -37,16 +37,17 @@ class RoundFeedback(Printable):
     frequencies: pd.DataFrame
     impact: pd.DataFrame | None
 
-    def _blocks(self) -> list[Block]:
-        blocks: list[Block] = [
-            f"Feedback on round {self.round}",
-            self.cuts,
-            "Each panelist's cut",
-            self.panelists,
-        ]
-        for level in self.cuts.index:
-            blocks += [f"Ratings for level {level}", self.items.loc[level].join(self.frequencies.loc[level])]
-        return blocks if self.impact is None else [*blocks, "Examinees at each level", self.impact]
+    def __repr__(self) -> str:
+        items = self.items.drop(columns="range").join(self.frequencies)
+        return page(
+            section(f"Cuts after round {self.round}", self.cuts),
+            section("Each panelist's cut", self.panelists, len(self.panelists)),
+            *(
+                section(f"Ratings for level {level}, and how many gave each", items.loc[level], len(items))
+                for level in self.cuts.index
+            ),
+            "" if self.impact is None else section("Examinees at each level", self.impact),
+        )
 
 
 def item_table(ratings: Ratings, p_values: Floats | None) -> pd.DataFrame:

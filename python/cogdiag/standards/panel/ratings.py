@@ -8,11 +8,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
+from cogdiag.display import counted
 from cogdiag.errors import DataError, listing
-from cogdiag.standards.display import counted, ordered_index
-from cogdiag.standards.policy import ONLY_LEVEL, chosen_round
-from cogdiag.standards.sheet import Codes, Mask, Sheet, positions, tidy
+from cogdiag.model.form import Form
+from cogdiag.standards.policy import chosen_round, ordered_index
+from cogdiag.standards.sheet import Mask, Sheet, positions, tidy
 
 Method = Literal["modified", "yes_no", "extended"]
 Missing = Literal["error", "impute"]
@@ -37,9 +38,8 @@ class Ratings:
     imputed: Mask
 
     @cached_property
-    def form(self) -> pd.DataFrame:
-        maxima = self.scale if self.method == "extended" else 1.0
-        return pd.DataFrame({"maximum": maxima, "weight": self.weights}, index=self.axes["item"])
+    def form(self) -> Form:
+        return Form.of(self.axes["item"], self.scale if self.method == "extended" else 1, self.weights)
 
     @cached_property
     def points(self) -> Floats:
@@ -56,7 +56,7 @@ class Ratings:
         """The ratings without the imputed ones."""
         return np.where(self.imputed, np.nan, self.values)
 
-    def take(self, axis: str, which: Codes) -> "Ratings":
+    def take(self, axis: str, which: Indices) -> "Ratings":
         values, imputed = (
             self.values.take(which, AXES.index(axis)),
             self.imputed.take(which, AXES.index(axis)),
@@ -114,6 +114,7 @@ def read_ratings(
     scale: float | PerItem | None,
     weights: PerItem | None,
     last_round: int | None,
+    only_level: Hashable,
 ) -> Ratings:
     """The ratings of every round up to the chosen one, which is the last by default."""
     rounds = sheet.rounds()
@@ -122,7 +123,7 @@ def read_ratings(
     numbers, round_codes = np.unique(rounds[kept], return_inverse=True)
     factors = {
         "round": (round_codes, pd.Index(numbers, name="round")),
-        "level": sheet.factor("level", ONLY_LEVEL),
+        "level": sheet.factor("level", only_level),
     }
     sheet, across, columns = _layout(sheet)
     factors |= {axis: sheet.factor(axis, None) for axis in ("panelist", "item") if axis != across}

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
 from cogdiag.errors import DataError
 from cogdiag.model.levels import checked_range
 from cogdiag.standards.rasch.likelihood import incidence
-from cogdiag.standards.sheet import Codes, Mask, Sheet
+from cogdiag.standards.sheet import Mask, Sheet
 
 _LONGEST_SCALE = 1000
 
@@ -22,8 +22,8 @@ class Design:
     """Ratings with their elements, which are numbered through all the facets in turn."""
 
     labels: dict[str, "pd.Index[Any]"]
-    elements: Codes  # ratings by facets
-    scores: Codes
+    elements: Indices  # ratings by facets
+    scores: Indices
     blanks: int
 
     @cached_property
@@ -39,7 +39,7 @@ class Design:
     def size(self) -> int:
         return sum(map(len, self.labels.values()))
 
-    def codes(self, facet: str) -> Codes:
+    def codes(self, facet: str) -> Indices:
         """Each rating's position among the labels of one facet."""
         return np.asarray(self.elements[:, list(self.labels).index(facet)] - self.spans[facet].start)
 
@@ -48,7 +48,7 @@ class Design:
         return f"{facet} {str(self.labels[facet][element - self.spans[facet].start])!r}"
 
     @property
-    def facet_numbers(self) -> Codes:
+    def facet_numbers(self) -> Indices:
         """The facet of each element."""
         return np.repeat(np.arange(len(self.labels)), [len(labels) for labels in self.labels.values()])
 
@@ -56,11 +56,15 @@ class Design:
     def _incidence(self) -> Any:
         return incidence(self.elements, self.size)
 
+    @cached_property
+    def _by_element(self) -> Any:
+        return self._incidence.T
+
     def total(self, rows: Mask, values: Any = 1) -> Floats:
         """For each element, the count of its ratings among those rows, or the sum of their values."""
         spread = np.zeros(len(rows))
         spread[rows] = values
-        return np.asarray(self._incidence.T @ spread)
+        return np.asarray(self._by_element @ spread)
 
     def gather(self, values: Any) -> Floats:
         """For each rating, the sum of its elements' values."""
@@ -104,18 +108,18 @@ def read_design(
 class Scales:
     """The categories of each rating scale. There is one scale, or one for each element of a facet."""
 
-    of_rating: Codes
-    scores: Codes  # the score that each column below stands for
+    of_rating: Indices
+    scores: Indices  # the score that each column below stands for
     declared: Mask  # scales by scores: categories that exist whether or not they are used
     renumber: bool
 
-    def used(self, columns: Codes, rows: Mask) -> Mask:
+    def used(self, columns: Indices, rows: Mask) -> Mask:
         """The open categories of each scale, given the column of each rating and the ratings that count."""
         used = np.zeros_like(self.declared)
         used[self.of_rating[rows], columns[rows]] = True
         return np.where(self.declared.any(axis=1, keepdims=True), self.declared, used)
 
-    def numbers(self, used: Mask) -> Codes:
+    def numbers(self, used: Mask) -> Indices:
         """The category number of each score on each scale, from 0. Scores beyond the ends take the end's."""
         inside = (
             np.logical_or.accumulate(used, axis=1) & np.logical_or.accumulate(used[:, ::-1], axis=1)[:, ::-1]

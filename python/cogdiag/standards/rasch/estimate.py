@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
 from cogdiag.standards.rasch.design import Design, Extremes, Scales, set_aside
 from cogdiag.standards.rasch.likelihood import Likelihood, moments
 from cogdiag.standards.rasch.links import check_connected
 from cogdiag.standards.rasch.newton import Optimum, maximize
-from cogdiag.standards.sheet import Codes, Mask
+from cogdiag.standards.sheet import Mask
 
 
 @dataclass(frozen=True)
@@ -19,8 +19,8 @@ class Estimate:
     effects: Floats  # NaN where nothing can be measured
     intercepts: Floats  # scales by category numbers
     used: Mask  # scales by scores
-    numbers: Codes  # scales by scores
-    categories: Codes  # of each rating
+    numbers: Indices  # scales by scores
+    categories: Indices  # of each rating
     rows: Mask  # the ratings that were fitted
     lowest: Mask
     highest: Mask
@@ -97,7 +97,7 @@ def estimate(
     )
 
 
-def _starting_intercepts(used: Mask, numbers: Codes, fixed: Floats) -> tuple[Floats, Mask]:
+def _starting_intercepts(used: Mask, numbers: Indices, fixed: Floats) -> tuple[Floats, Mask]:
     """Intercepts by category number. Those at the ends stay 0, which makes a scale's thresholds sum to 0."""
     scale, column = np.nonzero(used)
     number, top, given = numbers[scale, column], numbers[scale, -1], fixed[scale, column]
@@ -111,7 +111,7 @@ def _starting_intercepts(used: Mask, numbers: Codes, fixed: Floats) -> tuple[Flo
 
 def _place(
     design: Design, scales: Scales, wave: Extremes, effects: Floats, intercepts: Floats, adjustment: float
-) -> tuple[Codes, Floats, Floats]:
+) -> tuple[Indices, Floats, Floats]:
     """Extreme elements, the effects that put their totals just inside the extreme, and their information."""
     tops = (np.isfinite(intercepts) * np.arange(intercepts.shape[1])).max(axis=1)
     extreme = wave.lowest | wave.highest

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cogdiag.arrays import Floats
+from cogdiag.display import counted
 from cogdiag.errors import ConvergenceWarning, DataError, listing, require_choice
-from cogdiag.standards.display import counted
 from cogdiag.standards.rasch.design import Design, Scales, read_design
 from cogdiag.standards.rasch.estimate import Estimate, estimate
 from cogdiag.standards.rasch.result import ManyFacet
@@ -72,6 +72,11 @@ def many_facet(
         Whether the same elements may meet in more than one rating.
     encoding
         Of a text file.
+
+    Returns
+    -------
+    ManyFacet
+        Each element's measure and fit, and the thresholds.
     """
     require_choice("model", model, get_args(RaschModel))
     require_choice("unused", unused, get_args(Unused))
@@ -89,7 +94,8 @@ def many_facet(
     by = (thresholds_by or "item") if model == "partial_credit" else None
     measured = measured or next((facet for facet in facets if str(facet).casefold() == "level"), facets[0])
     positive = [measured] if positive is None else [positive] if isinstance(positive, str) else positive
-    positions(pd.Index(facets), [measured, *positive, *(anchors or ()), *([by] if by else [])], "facet")
+    for facet in measured, *positive, *(anchors or ()), *([by] if by else []):
+        require_choice("facet", facet, facets)
     signs = {facet: 1 if facet in positive else -1 for facet in facets}
     element_signs = np.array(list(signs.values()), float)[design.facet_numbers]
     anchored = _anchored_measures(design, anchors or {})
@@ -204,7 +210,7 @@ def _notes(design: Design, scales: Scales, fit: Estimate, by: str | None) -> lis
             else "the others keep their spacing"
         )
         notes.append(
-            f"No category between {low} and {high} was used{where} ({counted(len(skips), 'gap')}  in all): "
+            f"No category between {low} and {high} was used{where} ({counted(len(skips), 'gap')} in all): "
             f"{outcome}."
         )
         if scales.renumber:

@@ -13,21 +13,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from cogdiag.arrays import Floats
-from cogdiag.standards.sheet import Codes, Mask
+from cogdiag.arrays import Floats, Indices
+from cogdiag.standards.sheet import Mask
 
 _BLOCK_CELLS = 1 << 16  # a block's tables stay in the cache
 _LARGEST_EXPONENT = 600
 
 
-def incidence(columns: Codes, width: int) -> Any:
+def incidence(columns: Indices, width: int) -> Any:
     """A sparse matrix whose every row has ones in that row of ``columns``."""
     starts = np.arange(0, columns.size + 1, columns.shape[1], dtype=np.int32)
     indices = np.ascontiguousarray(columns, np.int32).ravel()
     return sparse.csr_array((np.ones(columns.size), indices, starts), shape=(len(columns), width))
 
 
-def chances(logits: Floats, intercepts: Floats, scales: Codes) -> Iterator[tuple[slice, Floats, float]]:
+def chances(logits: Floats, intercepts: Floats, scales: Indices) -> Iterator[tuple[slice, Floats, float]]:
     """Each block of ratings, its probabilities by category and rating, and its summed log normalisers."""
     width = intercepts.shape[1]
     reach = width * np.abs(logits).max(initial=0) + np.abs(intercepts[np.isfinite(intercepts)]).max()
@@ -55,7 +55,7 @@ def chances(logits: Floats, intercepts: Floats, scales: Codes) -> Iterator[tuple
         yield block, table, float(peak.sum() + np.log(total).sum())
 
 
-def moments(logits: Floats, intercepts: Floats, scales: Codes) -> Floats:
+def moments(logits: Floats, intercepts: Floats, scales: Indices) -> Floats:
     """Rows of each rating's expectation, variance and fourth central moment."""
     result, steps = np.empty((3, len(logits))), np.arange(intercepts.shape[1], dtype=float)
     for block, table, _ in chances(logits, intercepts, scales):
@@ -85,7 +85,12 @@ class Likelihood:
     """
 
     def __init__(
-        self, elements: Codes, scales: Codes, categories: Codes, free_effects: Mask, free_intercepts: Mask
+        self,
+        elements: Indices,
+        scales: Indices,
+        categories: Indices,
+        free_effects: Mask,
+        free_intercepts: Mask,
     ):
         self._n_effects, self._shape, self._scales = len(free_effects), free_intercepts.shape, scales
         self._design = incidence(elements, self._n_effects)
@@ -104,13 +109,13 @@ class Likelihood:
                 [(facet, scales) for facet in elements.T], len(scales)
             )
         intercept = self._n_effects + np.arange(free_intercepts.size).reshape(self._shape)[:, self._steps]
-        low, high = np.triu_indices(len(self._steps))
+        self._triangle = low, high = np.triu_indices(len(self._steps))
         diagonal = np.arange(self._n_effects)
         rows = [diagonal, first, np.tile(element, len(self._steps)), intercept[:, low].T.ravel()]
         columns = [diagonal, second, intercept[scale].T.ravel(), intercept[:, high].T.ravel()]
         self._pattern = self._symmetric_pattern(np.concatenate(rows), np.concatenate(columns))
 
-    def _symmetric_pattern(self, rows: Codes, columns: Codes) -> Any:
+    def _symmetric_pattern(self, rows: Indices, columns: Indices) -> Any:
         """A matrix over the free parameters, holding each cell's place in the list of one triangle."""
         place = np.full(len(self._observed), -1, np.int32)
         place[self.free] = np.arange(len(self.free))
@@ -137,7 +142,7 @@ class Likelihood:
 
     def derivatives(self, point: Point) -> tuple[Floats, Any]:
         """The gradient and the information matrix of the free parameters."""
-        table, (low, high) = point.probabilities, np.triu_indices(len(self._steps))
+        table, (low, high) = point.probabilities, self._triangle
         counts = np.zeros(self._shape)
         if self._shape[0] == 1:
             counts[:, self._steps], products = table.sum(axis=1), (table @ table.T)[low, high, None]
@@ -163,7 +168,7 @@ class Likelihood:
         return (self._observed - np.append(self._by_element @ point.mean, counts))[self.free], information
 
 
-def _meetings(pairs: list[tuple[Codes, Codes]], ratings: int) -> tuple[Any, Codes, Codes]:
+def _meetings(pairs: list[tuple[Indices, Indices]], ratings: int) -> tuple[Any, Indices, Indices]:
     """A matrix that sums ratings into their distinct pairs of codes, and the two sides of each pair."""
     if not pairs:
         return sparse.csr_array((0, ratings)), np.empty(0, np.intp), np.empty(0, np.intp)

@@ -6,11 +6,11 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import lsqr
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
 from cogdiag.errors import DataError
 from cogdiag.standards.rasch.design import Design
 from cogdiag.standards.rasch.likelihood import incidence
-from cogdiag.standards.sheet import Codes, Mask, combine
+from cogdiag.standards.sheet import Mask, combine
 
 
 def check_connected(design: Design, rows: Mask, fixed: Mask) -> None:
@@ -34,18 +34,15 @@ def check_connected(design: Design, rows: Mask, fixed: Mask) -> None:
             )
 
 
-def _comparable_groups(design: Design, rows: Mask, fixed: Mask) -> Codes:
+def _comparable_groups(design: Design, rows: Mask, fixed: Mask) -> Indices:
     """A group number for each element. Two ratings that differ in one facet alone join its two groups."""
     elements, groups = design.elements[rows], np.arange(design.size)
     for span in design.spans.values():
         groups[span][fixed[span]] = span.start + fixed[span].argmax()
     facets, count = range(elements.shape[1]), 2 * design.size
     # Once joining slows down, the exact test is the quicker way to finish.
-    while (
-        len(facets) < (remaining := np.count_nonzero(np.bincount(groups[elements].ravel()))) < 0.8 * count
-        and len(facets) > 1
-    ):
-        count = int(remaining)
+    while len(facets) > 1 and len(facets) < (remaining := _count(groups[elements])) < 0.8 * count:
+        count = remaining
         for facet in facets:
             own = groups[elements[:, facet]]
             context = combine([groups[elements[:, other]] for other in facets if other != facet])
@@ -59,19 +56,24 @@ def _comparable_groups(design: Design, rows: Mask, fixed: Mask) -> Codes:
     return groups
 
 
-def _slack(groups: Codes, fixed: Codes, size: int) -> Floats:
+def _count(groups: Indices) -> int:
+    return int(np.count_nonzero(np.bincount(groups.ravel())))
+
+
+def _slack(groups: Indices, fixed: Indices, size: int) -> Floats:
     """A random shift of the free groups that changes no rating's logit; all 0 if there is none.
 
     Joining groups settles most designs, but some are connected only through longer cycles of ratings.
     """
+    slack, free = np.zeros(size), np.setdiff1d(np.flatnonzero(np.bincount(groups.ravel())), fixed)
+    if len(free) <= 1:  # a single free group is pinned by its own ratings
+        return slack
     groups = groups[~pd.Index(combine(list(groups.T))).duplicated()]
-    free = np.setdiff1d(groups, fixed)
     scaling = np.bincount(groups.ravel(), minlength=size)[free] ** -0.5
     design = incidence(groups, size)[:, free] @ sparse.diags_array(scaling)
-    slack, shift = np.zeros(size), np.random.default_rng(0).normal(size=len(free))
-    if len(free) > 1:  # a single free group is pinned by its own ratings
-        slack[free] = (
-            shift - lsqr(design, design @ shift, atol=1e-14, btol=1e-14, conlim=0, iter_lim=10 * size)[0]
-        )
+    shift = np.random.default_rng(0).normal(size=len(free))
+    slack[free] = (
+        shift - lsqr(design, design @ shift, atol=1e-14, btol=1e-14, conlim=0, iter_lim=10 * size)[0]
+    )
     slack[free] *= scaling
     return slack.round(8)

@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.sparse import linalg
 from scipy.sparse.csgraph import dijkstra
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
 from cogdiag.standards.rasch.likelihood import Likelihood, incidence
-from cogdiag.standards.sheet import Codes, Mask
+from cogdiag.standards.sheet import Mask
 
 _MOST_STEPS = 150
 _SETTLED = 1e-4  # logits; the error left after a Newton step of this size is about its square
@@ -31,7 +31,7 @@ class Optimum:
     drifting: Mask  # parameters whose optimum lies at infinity
 
 
-def maximize(likelihood: Likelihood, start: Floats, kinds: Codes) -> Optimum:
+def maximize(likelihood: Likelihood, start: Floats, kinds: Indices) -> Optimum:
     """Newton steps, damped after one disappoints. Parameters of one kind, as in a facet, move together."""
     point, step, nowhere = likelihood.at(start), np.zeros(len(start)), np.zeros(len(start), bool)
     if not len(likelihood.free):
@@ -67,7 +67,7 @@ class _Solver:
     of raters is ever factorised.
     """
 
-    def __init__(self, kinds: Codes) -> None:
+    def __init__(self, kinds: Indices) -> None:
         self._groups, self._patience = pd.factorize(kinds)[0], _PATIENCE
         self._factor: Any = None
 
@@ -96,7 +96,7 @@ class _Solver:
         return np.asarray(solution)
 
 
-def _neighbourhoods(matrix: Any) -> Codes:
+def _neighbourhoods(matrix: Any) -> Indices:
     """For each parameter, the nearest of some evenly spread seeds."""
     # An element that meets very many others, such as an item, is no short cut between them.
     meets = np.diff(matrix.indptr)

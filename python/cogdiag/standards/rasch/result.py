@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from cogdiag.standards.display import Block, Printable, counted
+from cogdiag.display import counted, page, section
 from cogdiag.standards.rasch import statistics
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ManyFacet(Printable):
+class ManyFacet:
     """Measures in logits, with their fit.
 
     Attributes
@@ -61,17 +61,21 @@ class ManyFacet(Printable):
         """For each facet: separation, strata, reliability, and the test that its elements are alike.
 
         High reliability among raters means that they differ in severity; it is not agreement.
-        The variance of J measures has the divisor J - 1, or J if the elements are the whole ``population``.
+
+        Parameters
+        ----------
+        population
+            Whether the J elements are all that there are. Their variance then has the divisor J, not J - 1.
         """
         rows = [statistics.separation(table, 0 if population else 1) for table in self.facets.values()]
         return pd.DataFrame(rows, index=pd.Index(list(self.facets), name="facet"))
 
-    def _blocks(self) -> list[Block]:
+    def __repr__(self) -> str:
         outcome = f"converged in {counted(self.iterations, 'step')}" if self.converged else "NOT CONVERGED"
-        return [
+        return page(
             f"Many-facet Rasch, {self.model.replace('_', ' ')}: {counted(self.ratings, 'rating')}, "
             f"log-likelihood {self.loglik:.2f}, {outcome}.\n{self.direction}",
-            self.separation(),
-            *([] if self.model == "partial_credit" else [self.categories]),
-            *self.notes,
-        ]
+            section("Facets", self.separation()),
+            "" if self.model == "partial_credit" else section("Categories", self.categories),
+            section("Notes", self.notes),
+        )

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, ratio
 from cogdiag.standards.rasch.design import Design, Scales
 from cogdiag.standards.rasch.estimate import Estimate
 from cogdiag.standards.rasch.likelihood import chances, moments
@@ -101,7 +101,7 @@ def category_table(design: Design, scales: Scales, fit: Estimate) -> pd.DataFram
             "scale": scale,
             "category": scales.scores[column],
             "count": count,
-            "mean_logit": total / np.where(count > 0, count, np.nan),
+            "mean_logit": ratio(total, count),
             "threshold": threshold,
             "se": np.where(precision > 0, precision, np.nan) ** -0.5,
         }
