@@ -1,44 +1,57 @@
-"""Time the reading layer against pyarrow's CSV reader, on simulated data.
+"""Time the reading layer against pyarrow's readers, on simulated data.
 
-    python bench/files.py [wide raw strings long] [--rows 100000 1000000] [--repeats 3]
+    python bench/files.py [wide raw long ...] [--rows 100000 1000000] [--repeats 3]
 
-Every figure is the best of the repeats. The two calls run in this process. The two commands are new
-processes: one imports pyarrow and reads the file, and the other is `cogdiag score`, which also writes CSV.
+Every figure is the best of the repeats. The calls run in this process. The two processes are new: one imports
+pyarrow and reads the file, and the other is `cogdiag score`. Both ways of scoring also write CSV.
 """
 
 import argparse
+import gzip
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import csv, parquet
 
 import cogdiag as cd
-from cogdiag.data.qmatrix import read_qmatrix
 
 N_ITEMS, N_SKILLS = 40, 5
 LETTERS = np.frombuffer(b"ABCD", np.uint8)
 OPTIONS = {
     "wide": {},
     "raw": {"key": "key.csv"},
-    "strings": {"key": "key.csv", "answers": "marks"},
     "long": {},
+    "long-by-item": {},
+    "untidy": {"missing": "99", "carry": "name"},
+    "strings": {"key": "key.csv", "answers": "marks"},
+    "gzip": {},
+    "parquet": {},
 }
-READ = "import sys, pyarrow.csv; pyarrow.csv.read_csv(sys.argv[1])"
+READERS = {"parquet": "import pyarrow.parquet; pyarrow.parquet.read_table({!r})"}
+READ_CSV = "import pyarrow.csv; pyarrow.csv.read_csv({!r})"
 # The child reports its own peak, since the one that the system keeps includes the parent's at the fork.
-SCORE = """
-import re, sys
+COMMAND = """
+import re
 from pathlib import Path
 from cogdiag.cli import main
-assert main(sys.argv[1:]) == 0
+assert main() == 0
 status = Path("/proc/self/status")
 print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1] if status.exists() else "nan")
 """
+
+
+def run_command(arguments, folder, code=COMMAND):
+    """Its seconds, and its peak memory in MB."""
+    start, command = time.perf_counter(), [sys.executable, "-c", code, *arguments]
+    said = subprocess.run(command, capture_output=True, check=True, cwd=folder).stdout.split() or ["nan"]
+    return time.perf_counter() - start, float(said[-1]) * 1024 / 1e6
 
 
 def dina_model():
@@ -55,10 +68,15 @@ def write_responses(shape, n, model, folder):
     random = np.random.default_rng(0)
     scores = cd.simulate(model, n, seed=0).to_numpy(np.int8)
     ids = pa.array([f"S{number:07}" for number in random.permutation(n)])
-    if shape == "long":
-        who, what = np.repeat(np.arange(n), N_ITEMS), np.tile(np.arange(N_ITEMS), n)
-        columns = {"id": ids.take(who), "item": pa.array(model.items).take(what), "score": scores.ravel()}
-    elif shape == "wide":
+    if shape.startswith("long"):
+        who, what = np.indices(scores.shape).reshape(2, -1, order="C" if shape == "long" else "F")
+        columns = {"id": ids.take(who), "item": pa.array(model.items).take(what), "score": scores[who, what]}
+    elif shape == "untidy":  # Quoted text, names that are not ASCII, blanks and a code of two digits.
+        scores[random.random(scores.shape, np.float32) < 0.02] = 99
+        names = pa.array(["Lee, Ann", "张伟", "Zoë Müller", "Bo"]).take(random.integers(4, size=n))
+        cells = [pa.array(column, mask=random.random(n) < 0.1) for column in scores.T]
+        columns = {"id": ids, "name": names, **dict(zip(model.items, cells, strict=True))}
+    elif "key" not in OPTIONS[shape]:
         columns = {"id": ids, **dict(zip(model.items, scores.T, strict=True))}
     else:
         key = random.integers(4, size=N_ITEMS, dtype=np.int8)
@@ -67,70 +85,84 @@ def write_responses(shape, n, model, folder):
         marks = np.ascontiguousarray(marks)
         by_item = dict(zip(model.items, marks.view("S1").T, strict=True))
         columns = {"id": ids, **(by_item if shape == "raw" else {"marks": marks.view(f"S{N_ITEMS}").ravel()})}
-    csv.write_csv(pa.table(columns), folder / "responses.csv", csv.WriteOptions(quoting_style="none"))
-    return folder / "responses.csv"
-
-
-def best(work, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    path = folder / {"gzip": "responses.csv.gz", "parquet": "responses.parquet"}.get(shape, "responses.csv")
+    if shape == "parquet":
+        parquet.write_table(pa.table(columns), path)
+    else:
+        with gzip.open(path, "wb", 1) if shape == "gzip" else path.open("wb") as file:
+            quoting = "needed" if shape == "untidy" else "none"
+            csv.write_csv(pa.table(columns), file, csv.WriteOptions(quoting_style=quoting))
+    return path
 
 
 def measure(shape, n, model, folder, repeats):
-    path = write_responses(shape, n, model, folder)
+    path, out = write_responses(shape, n, model, folder), folder / "scores.csv"
     options = {name: folder / value if name == "key" else value for name, value in OPTIONS[shape].items()}
-    arguments = [folder / "model.json", path, "--out", folder / "scores.csv"]
-    arguments += [f"--{name}={value}" for name, value in options.items()]
-    peaks = []
+    arguments = ["score", "model.json", path, "--out", out, *(f"--{k}={v}" for k, v in options.items())]
+    reader, peaks = READERS.get(shape, READ_CSV).format(str(path)), []
+    jobs = [
+        lambda: exec(reader),
+        lambda: cd.read_responses(path, model.q, **options),
+        lambda: model.score_file(path, out, **options),
+        lambda: run_command([], folder, reader),
+        lambda: peaks.append(run_command(arguments, folder)[1]),
+    ]
 
-    def run(code, *given):
-        return subprocess.run([sys.executable, "-c", code, *given], capture_output=True, check=True).stdout
+    def seconds(job):
+        out.unlink(missing_ok=True)
+        return timeit.timeit(job, number=1)
 
-    call = best(lambda: csv.read_csv(path), repeats)
-    reading = best(lambda: cd.read_responses(path, model.q, **options), repeats)
-    process = best(lambda: run(READ, path), repeats)
-    command = best(lambda: peaks.append(float(run(SCORE, "score", *arguments)) / 1024), repeats)
-    return (
-        f"| {shape} | {n:,} | {path.stat().st_size / 1e6:.0f} | {call:.2f} | {reading:.2f} "
-        f"({reading / call:.1f}x) "
-        f"| {process:.2f} | {command:.2f} ({command / process:.1f}x) | {min(peaks):.0f} |"
-    )
+    call, reading, scoring, process, command = np.min([[*map(seconds, jobs)] for _ in range(repeats)], axis=0)
+    cells = [shape, f"{n:,}", f"{path.stat().st_size / 1e6:.0f}", f"{call:.2f}"]
+    cells += [f"{own:.2f} ({own / call:.1f}x)" for own in (reading, scoring)]
+    cells += [f"{process:.2f}", f"{command:.2f} ({command / process:.1f}x)", f"{command / call:.1f}x"]
+    return f"| {' | '.join(cells)} | {min(peaks):.0f} |"
 
 
-def in_memory(repeats):
-    """What reading adds to a small fit."""
-    example = cd.example(3000)
-    q, frame = example.model.specification.q, example.responses
-    sources = {
-        "int8 array": frame.to_numpy(np.int8),
-        "float frame": frame.astype(float),
-        "Int8 frame": frame.astype("Int8"),
-    }
+def best(work, repeats):
+    return min(timeit.repeat(work, number=1, repeat=repeats))
+
+
+def in_memory(model, n, repeats):
+    frame = cd.simulate(model, n, seed=0)
+    sources = {"int8 array": frame.to_numpy(np.int8)}
+    sources |= {f"{kind} frame": frame.astype(kind) for kind in ("int64", "float64", "Int8", "int8[pyarrow]")}
+    q = model.specification.q
     for name, source in sources.items():
-        seconds = best(lambda source=source: cd.read_responses(source, q), 20 * repeats)
-        print(f"3,000 x 20 {name}: {1e3 * seconds:.2f} ms")
-    print(f"Its Q-matrix from a frame: {1e3 * best(lambda: read_qmatrix(example.q), 20 * repeats):.2f} ms")
+        seconds = best(lambda source=source: cd.read_responses(source, q), repeats)
+        print(f"read_responses, {n:,} examinees, {name}: {1e3 * seconds:.2f} ms")
+
+
+def workbook(model, n, path, repeats):
+    cd.write_table(cd.simulate(model, n, seed=0).rename_axis("id"), path)
+    peer = best(lambda: pd.read_excel(path, engine="calamine"), repeats)
+    own = best(lambda: cd.read_responses(path, model.q), repeats)
+    print(f"read_responses, {n:,} examinees, workbook: {own:.2f} s; pandas with calamine: {peer:.2f} s")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=list(OPTIONS))
+    parser.add_argument("shapes", nargs="*", default=[*OPTIONS, "memory", "excel"])
     parser.add_argument("--rows", nargs="*", type=int, default=[100_000, 1_000_000], help="examinees")
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
     model = dina_model()
-    print("| Shape | Examinees | MB | read_csv call | read_responses | read_csv process | score | Peak MB |")
-    print("|---" * 8 + "|")
+    print(
+        "| File | Examinees | MB | Arrow call | read_responses | score_file "
+        "| Arrow process | Command | To the call | Peak MB |"
+    )
+    print("|---" * 10 + "|")
     with tempfile.TemporaryDirectory() as name:
         model.save(Path(name) / "model.json")
         for shape in arguments.shapes:
-            for n in arguments.rows:
-                print(measure(shape, n, model, Path(name), arguments.repeats), flush=True)
-    in_memory(arguments.repeats)
+            if shape == "excel":
+                workbook(model, 20_000, Path(name) / "responses.xlsx", arguments.repeats)
+            elif shape == "memory":
+                for n in (3000, *arguments.rows):
+                    in_memory(model, n, 3 * arguments.repeats)
+            else:
+                for n in arguments.rows:
+                    print(measure(shape, n, model, Path(name), arguments.repeats), flush=True)
 
 
 if __name__ == "__main__":

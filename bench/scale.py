@@ -4,11 +4,9 @@ python bench/scale.py partial-credit | embedding | streaming [--rows 2000000 200
 """
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
 import timeit
+from itertools import product, starmap
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +15,20 @@ import pandas as pd
 import cogdiag as cd
 import peers
 import simulated
+from files import run_command
 
-# The child reports its own peak, since the one that the system keeps includes the parent's at the fork.
-CHILD = """
-import re, sys
-from pathlib import Path
-import cogdiag as cd
-from cogdiag.cli import main
-{}
-status = Path("/proc/self/status")
-print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1] if status.exists() else "nan")
-"""
+FIT, SCORE = "fit {data} q.csv", "score model.json {data} --out out.{format}"
+JOBS = {
+    "fit-complete": ("complete", FIT),
+    "fit": ("blanks", FIT),
+    "fit-weights": ("blanks", f"{FIT} --weights weight"),
+    "fit-groups": ("blanks", f"{FIT} --groups region"),
+    "fit-both": ("blanks", f"{FIT} --weights weight --groups region"),
+    "fit-raw": ("raw", f"{FIT} --key key.csv"),
+    "fit-long": ("long", FIT),
+    "score": ("blanks", f"{SCORE} --carry region"),
+    "score-long": ("long", SCORE),
+}
 
 
 def best(call, number=1, repeat=5):
@@ -81,39 +82,52 @@ def embedding(_):
         print(f"{name}, a million: {1e3 * seconds:.0f} ms, {seconds / unit:.2f} passes")
 
 
-def write_simulated(model, n, path):
-    """Ids are text and out of order."""
-    ids, step = np.random.default_rng(0).permutation(n) + 10**8, 500_000
-    chunks = (
-        cd.simulate(model, len(own), seed=seed).set_axis("S" + pd.Index(own, name="id").astype(str))
-        for seed, own in enumerate(np.split(ids, range(step, n, step)))
-    )
-    cd.write_table(chunks, path)
+def write_simulated(model, n, path, shape):
+    """Ids are text and out of order. But for "complete", a tenth of the cells are blank, and some rows."""
+    random, step = np.random.default_rng(0), 100_000 if shape == "long" else 500_000
+
+    def chunk(seed, numbers):
+        table = cd.simulate(model, len(numbers), seed=seed)
+        table = table.set_axis("S" + pd.Index(numbers + 10**8, name="id").astype(str))
+        if shape == "complete":
+            return table
+        blank = (random.random(table.shape, np.float32) < 0.1) | (numbers % 1000 == 0)[:, None]
+        if shape == "long":
+            who, what = np.nonzero(~blank)
+            columns = {
+                "item": pd.Categorical.from_codes(what, table.columns),
+                "score": table.to_numpy()[~blank],
+            }
+            return pd.DataFrame(columns, table.index[who])
+        if shape == "raw":  # A is right.
+            codes = np.where(blank, -1, (1 - table) * random.integers(1, 4, table.shape, np.int8))
+            return pd.DataFrame(codes, table.index, table.columns).apply(
+                pd.Categorical.from_codes, args=[[*"ABCD"]]
+            )
+        regions = pd.Categorical.from_codes(numbers % 4, ["north", "east", "south", "west"])
+        weights = random.uniform(0.5, 2, len(table)).round(3)
+        return table.astype("Int8").mask(blank).assign(weight=weights, region=regions)
+
+    cd.write_table(starmap(chunk, enumerate(np.split(random.permutation(n), range(step, n, step)))), path)
 
 
 def streaming(options):
     x, q, _ = simulated.draw(*simulated.SHAPES["state"])
     model = cd.fit(x, q).model
-    with tempfile.TemporaryDirectory() as folder:
-        matrix, saved, out = (
-            str(Path(folder, name)) for name in ("q.csv", "m.json", f"out.{options.format}")
-        )
-        model.q.to_csv(matrix)
-        model.save(saved)
-        for n in options.rows:
-            data = str(Path(options.keep or folder, f"{n}.{options.format}"))
-            if not Path(data).exists():
-                write_simulated(model, n, data)
-            jobs = {
-                "cd.fit": f"cd.fit({data!r}, {matrix!r})",
-                "fit": f"assert not main({['fit', data, matrix]})",
-                "score": f"assert not main({['score', saved, data, '--out', out]})",
-            }
-            for job in options.jobs:
-                start, command = time.perf_counter(), [sys.executable, "-c", CHILD.format(jobs[job])]
-                peak = float(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
-                seconds = time.perf_counter() - start
-                print(f"{n:,} rows, {job}: {seconds:.1f} s, peak {peak * 1024 / 1e6:.0f} MB", flush=True)
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        model.q.to_csv(folder / "q.csv")
+        model.q.iloc[:, :0].assign(key="A").to_csv(folder / "key.csv")
+        model.save(folder / "model.json")
+        for n, job in product(options.rows, options.jobs):
+            shape, command = JOBS[job]
+            data = Path(options.keep or folder, f"{shape}{n}.{options.format}").resolve()
+            if not data.exists():
+                write_simulated(model, n, data, shape)
+            arguments = [word.format(data=data, format=options.format) for word in command.split()]
+            seconds, peak = run_command(arguments, folder)
+            size = data.stat().st_size / 1e6
+            print(f"{n:,} examinees, {size:,.0f} MB, {job}: {seconds:.1f} s, peak {peak:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
@@ -122,9 +136,7 @@ if __name__ == "__main__":
     parser.add_argument("part", choices=parts)
     parser.add_argument("--rows", type=int, nargs="+", default=[2_000_000, 20_000_000])
     parser.add_argument("--format", choices=["csv", "parquet"], default="csv")
-    parser.add_argument(
-        "--jobs", nargs="*", default=["cd.fit", "fit", "score"], help="a call, and two commands"
-    )
+    parser.add_argument("--jobs", nargs="*", choices=JOBS, default=list(JOBS))
     parser.add_argument("--keep", help="a folder in which the simulated files stay for the next run")
     arguments = parser.parse_args()
     parts[arguments.part](arguments)

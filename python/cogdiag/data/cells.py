@@ -142,8 +142,12 @@ def _single_characters(text: pa.ChunkedArray) -> Marks | None:
 
 
 def is_blank(text: pa.ChunkedArray) -> NDArray[np.bool_]:
-    """Which cells hold nothing but spaces."""
-    return np.asarray(pc.or_(pc.equal(pc.binary_length(text), 0), pc.utf8_is_space(text)).fill_null(True))
+    """Which cells hold nothing but spaces, in text that has no nulls."""
+    blank = np.asarray(pc.binary_length(text)) == 0
+    # As signed bytes, all that could be part of a space come at or below the space itself.
+    if any(text_bytes(chunk).view(np.int8).min(initial=127) <= ord(" ") for chunk in text.chunks):
+        blank |= np.asarray(pc.utf8_is_space(text))
+    return blank
 
 
 def tidy(column: Column) -> Column:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cogdiag.arrays import frozen
 from cogdiag.data.cells import Marks
@@ -24,6 +25,7 @@ def joined(chunks: Iterator[Responses], ledger: Ledger) -> Responses:
         others.append(replace(chunk, ids=pd.RangeIndex(0), planes=chunk.planes[:, :0], carried=carried))
     if len(answers) == 1:
         return first
+    pa.default_memory_pool().release_unused()  # What the parser used, which a fit would not reuse.
     planes, end = np.empty((len(first.planes), ledger.count), np.uint8), 0
     for own in answers:
         planes[:, end : (end := end + own.shape[1])] = own

@@ -1,7 +1,8 @@
-"""Column work on several threads. NumPy and Arrow release the GIL while they run."""
+"""Work in a stream, on several threads. NumPy and Arrow release the GIL while they run."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from typing import TypeVar
 
 _Task = TypeVar("_Task")
@@ -36,3 +37,8 @@ def ahead(results: Iterator[_Result], threads: int) -> Iterator[_Result]:
         while (result := coming.result()) is not None:
             coming = pool.submit(next, results, None)
             yield result
+
+
+def peeked(results: Iterator[_Result]) -> tuple[_Result, Iterator[_Result]]:
+    """The first, and then all. Unlike `chain([first], rest)`, it lets go of the first once that is used."""
+    return (first := next(results)), chain(iter([first]), results)

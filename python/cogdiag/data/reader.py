@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -20,7 +19,7 @@ from cogdiag.data.ledger import Ledger
 from cogdiag.data.names import ID_HEADINGS, ITEM_HEADINGS, SCORE_HEADINGS, fold
 from cogdiag.data.packed import Choices, Responses
 from cogdiag.data.packing import as_marks, blank_examinees, pack, pack_numbers
-from cogdiag.data.parallel import each
+from cogdiag.data.parallel import each, peeked
 from cogdiag.data.problems import Problems
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.shapes import long as long_shape
@@ -98,12 +97,15 @@ def read(
         threads=threads,
         size=PIECE_BYTES,
     )
-    for first, rest in _tables(source, pieces, progress or (lambda share: None)):
-        grids = chain([first], rest)
+
+    def is_long(grid: Grid) -> bool:
+        return not layout.answers and bool(long or long_shape.is_long(grid, whole))
+
+    for by_answer, grids in _tables(source, pieces, is_long, progress or (lambda share: None)):
         parts: Iterator[Arranged]
         if layout.answers:
             parts = (strings.arrange(grid, whole, layout, key, bool(positions), problems) for grid in grids)
-        elif long or long_shape.is_long(first, whole):
+        elif by_answer:
             parts = long_shape.arrange(grids, whole, layout, key, problems, threads)
         else:
             parts = (wide.arrange(grid, whole, layout, problems) for grid in grids)
@@ -113,9 +115,12 @@ def read(
 
 
 def _tables(
-    source: Any, pieces: Callable[[Any], Iterator[Grid]], report: Callable[[float], object]
-) -> Iterator[tuple[Grid, Iterator[Grid]]]:
-    """For a table, or for each in a folder that holds any rows, its first piece and the rest."""
+    source: Any,
+    pieces: Callable[[Any], Iterator[Grid]],
+    is_long: Callable[[Grid], bool],
+    report: Callable[[float], object],
+) -> Iterator[tuple[bool, Iterator[Grid]]]:
+    """For a table, or for each in a folder that holds any rows, whether it is long, and its pieces."""
     folder = as_path(source) if isinstance(source, str | PathLike) and as_path(source).is_dir() else None
     sources, others = files_in(folder) if folder else ([source], [])
     notes = (f"Files that are not tables were left unused: {listing(others)}.",) if others else ()
@@ -130,14 +135,18 @@ def _tables(
             )
 
     any_rows = False
-    for rest in map(grids, range(len(sources)), sources):
-        if len(first := next(rest)) or first.indexed or first.share < 1:
-            any_rows = True
-            yield first, rest
-    if not any_rows:
-        raise DataError(
-            f"There are no examinees in {folder or first.source}: it has no rows below its header."
+    for first, own in map(peeked, map(grids, range(len(sources)), sources)):
+        name, by_answer, has_rows = (
+            first.source,
+            is_long(first),
+            len(first) or first.indexed or first.share < 1,
         )
+        del first
+        if has_rows:
+            any_rows = True
+            yield by_answer, own
+    if not any_rows:
+        raise DataError(f"There are no examinees in {folder or name}: it has no rows below its header.")
 
 
 def _passed_through(responses: Responses, q: QMatrix, no_options: bool) -> Responses:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +17,7 @@ from cogdiag.data.cells import text_bytes
 from cogdiag.data.formats.decoding import Piece, read_pieces
 from cogdiag.data.formats.dialect import Dialect, find_dialect, squeezed
 from cogdiag.data.grid import Grid, filled_span
-from cogdiag.data.parallel import ahead
+from cogdiag.data.parallel import ahead, peeked
 from cogdiag.data.problems import MOST_LISTED, Problem, Problems
 from cogdiag.errors import DataError
 
@@ -38,11 +37,11 @@ def read_delimited(
     path: Path, encoding: str, expected: Collection[str], problems: Problems, threads: int, size: int | None
 ) -> Iterator[Grid]:
     """Every cell as text, whole or in pieces of about `size` bytes."""
-    pieces = read_pieces(path, encoding, size)
-    head = next(pieces)
-    dialect, span = find_dialect(head.text, expected, path.name), None
-    parts = _parse_all(chain([head], pieces), dialect, threads, path.name)
-    if head.share < 1:
+    (head, share), pieces = peeked(read_pieces(path, encoding, size))
+    dialect, span = find_dialect(head, expected, path.name), None
+    del head
+    parts = _parse_all(pieces, dialect, threads, path.name)
+    if share < 1:
         parts = ahead(parts, threads)
         if not dialect.names:  # A column at either edge may be empty for long, and yet be an item.
             again = _parse_all(read_pieces(path, encoding, size), dialect, threads, path.name)
@@ -77,11 +76,16 @@ def _parse_all(pieces: Iterator[Piece], dialect: Dialect, threads: int, source: 
     offset = dialect.offset
     for text, share in pieces:
         body, offset = (squeezed(text) if dialect.aligned else text)[offset:], 0
-        columns, ragged = _parse(body, dialect, threads, source)
-        yield _Parsed(columns, ragged, list(_swallowing(columns, dialect.separator, body)), share)
+        quoted = bool((np.frombuffer(body, np.uint8) == ord('"')).any())
+        columns, ragged = _parse(body, dialect, quoted, threads, source)
+        yield _Parsed(
+            columns, ragged, list(_swallowing(columns, dialect.separator, body)) if quoted else [], share
+        )
 
 
-def _parse(body: memoryview, dialect: Dialect, threads: int, source: str) -> tuple[pa.Table, list[Any]]:
+def _parse(
+    body: memoryview, dialect: Dialect, quoted: bool, threads: int, source: str
+) -> tuple[pa.Table, list[Any]]:
     schema = pa.schema((str(place), pa.string()) for place in range(dialect.width))
     ragged: list[Any] = []
 
@@ -103,7 +107,7 @@ def _parse(body: memoryview, dialect: Dialect, threads: int, source: str) -> tup
                 ),
                 pyarrow.csv.ParseOptions(
                     delimiter=dialect.separator,
-                    newlines_in_values=True,
+                    newlines_in_values=quoted,
                     ignore_empty_lines=False,
                     invalid_row_handler=handler,
                 ),
