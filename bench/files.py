@@ -72,7 +72,7 @@ def write_responses(shape, n, model, folder):
         who, what = np.indices(scores.shape).reshape(2, -1, order="C" if shape == "long" else "F")
         columns = {"id": ids.take(who), "item": pa.array(model.items).take(what), "score": scores[who, what]}
     elif shape == "untidy":  # Quoted text, names that are not ASCII, blanks and a code of two digits.
-        scores[random.random(scores.shape, np.float32) < 0.02] = 99
+        scores = np.where(random.random(scores.shape, np.float32) < 0.02, 99, scores)
         names = pa.array(["Lee, Ann", "张伟", "Zoë Müller", "Bo"]).take(random.integers(4, size=n))
         cells = [pa.array(column, mask=random.random(n) < 0.1) for column in scores.T]
         columns = {"id": ids, "name": names, **dict(zip(model.items, cells, strict=True))}

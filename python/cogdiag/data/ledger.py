@@ -1,13 +1,12 @@
 """The ids of responses that are read in chunks, and the checks that span the chunks."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cogdiag.data.digests import digests, repeated
-from cogdiag.data.layout import Arranged
 from cogdiag.data.problems import MOST_LISTED, Problem, Problems
 from cogdiag.data.spill import Spill
 from cogdiag.errors import DataError
@@ -32,11 +31,17 @@ class Ledger:
     _rows: "Spill[pd.Index[int] | None]" = field(default_factory=Spill)
     """Each examinee's row in the source, if they have just one."""
 
-    def enter(self, arranged: Arranged) -> Arranged:
-        """Record a chunk. Examinees without ids are numbered on from the chunks before."""
-        grid, ids = arranged.grid, arranged.ids
-        kind = _NUMBERED if arranged.is_numbered else "whole numbers" if ids.dtype.kind in "iu" else "text"
-        self._chunks.append(chunk := _Chunk(grid.source, self.count, kind, arranged.items))
+    def record(
+        self,
+        source: str,
+        ids: "pd.Index[Any]",
+        items: tuple[str, ...],
+        numbered: bool,
+        rows: "pd.Index[int] | None" = None,
+    ) -> "pd.Index[Any]":
+        """A chunk's ids. Examinees who came without any are numbered on from the chunks before."""
+        kind = _NUMBERED if numbered else "whole numbers" if ids.dtype.kind in "iu" else "text"
+        self._chunks.append(chunk := _Chunk(source, self.count, kind, items))
         first = self._chunks[0]
         if len(ids) and kind != first.kind:
             raise DataError(
@@ -48,11 +53,11 @@ class Ledger:
                 f"{chunk.source} has other items than {first.source}. Name the items in the Q-matrix."
             )
         self.count += len(ids)
-        if kind == _NUMBERED:
-            return replace(arranged, ids=ids + chunk.start)
+        if numbered:
+            return ids + chunk.start
         self._ids.append(ids)
-        self._rows.append(grid.cells.index if len(grid) == len(ids) else None)
-        return arranged
+        self._rows.append(rows)
+        return ids
 
     @property
     def ids(self) -> "pd.Index[Any]":

@@ -32,6 +32,10 @@ from cogdiag.resources import thread_count
 PIECE_BYTES = 1 << 24
 
 
+class NoExaminees(DataError):
+    """A table, or every table of a folder, has no rows."""
+
+
 def read(
     source: Any,
     q: Any,
@@ -110,7 +114,10 @@ def read(
         else:
             parts = (wide.arrange(grid, whole, layout, problems) for grid in grids)
         for arranged in parts:
-            yield _assemble(ledger.enter(arranged), q, layout, coding, key, problems, threads)
+            grid, ids = arranged.grid, arranged.ids
+            rows = grid.cells.index if len(grid) == len(ids) else None
+            ids = ledger.record(grid.source, ids, arranged.items, arranged.is_numbered, rows)
+            yield _assemble(replace(arranged, ids=ids), q, layout, coding, key, problems, threads)
     ledger.refuse_repeats(problems)
 
 
@@ -146,7 +153,7 @@ def _tables(
             any_rows = True
             yield by_answer, own
     if not any_rows:
-        raise DataError(f"There are no examinees in {folder or name}: it has no rows below its header.")
+        raise NoExaminees(f"There are no examinees in {folder or name}: it has no rows below its header.")
 
 
 def _passed_through(responses: Responses, q: QMatrix, no_options: bool) -> Responses:

@@ -160,9 +160,9 @@ def _in_memory(source: Any, what: str) -> Grid:
         source = source.to_frame().T
     elif is_array(source):
         matrix = as_matrix(source, what)
-        return Grid(
-            pd.DataFrame(matrix, columns=[""] * matrix.shape[1], copy=False), what, indexed=True, headed=False
-        )
+        kind = object if matrix.dtype == object else None  # pandas would try other types, and may overflow.
+        cells = pd.DataFrame(matrix, columns=[""] * matrix.shape[1], dtype=kind, copy=False)
+        return Grid(cells, what, indexed=True, headed=False)
     elif isinstance(source, Mapping | list | tuple | np.ndarray):
         one_row = isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values()))
         try:
