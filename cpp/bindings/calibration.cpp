@@ -67,8 +67,7 @@ class PythonSource : public Source {
         const auto [log_likelihood, counts] =
             source_->attr("expect")(array, static_cast<int>(pass)).cast<Sums>();
         Expectation expectation{log_likelihood, to_vector(counts)};
-        require(expectation.counts.size() == probabilities.size() && are_counts(expectation.counts),
-                "expected a count for each probability");
+        require(are_counts(expectation.counts), "expected counts");
         return expectation;
     }
 

@@ -35,10 +35,11 @@ Responses view_for(const Scorer& scorer, const Planes& planes, const Weights& we
 
 py::tuple expect(const Scorer& scorer, const Planes& planes, const Weights& weights, int threads) {
     const Responses responses = view_for(scorer, planes, weights);
-    const Expectation expectation = unlocked(threads, [&](Team& team) {
+    Expectation expectation = unlocked(threads, [&](Team& team) {
         return Sample(scorer.structure(), {{responses, 0}}, team)
             .expect(scorer.probabilities(), Pass::kExact, team);
     });
+    expectation.counts.resize(scorer.structure().size());
     return py::make_tuple(expectation.log_likelihood, to_array(expectation.counts));
 }
 

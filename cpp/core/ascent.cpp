@@ -7,6 +7,7 @@
 
 #include "core/buffer.hpp"
 #include "core/dispatch.hpp"
+#include "core/require.hpp"
 
 namespace cogdiag {
 namespace {
@@ -49,6 +50,10 @@ Ascent::Ascent(const Structure& structure, const Source& source, Parameters star
 Ascent::Point Ascent::visit(Parameters parameters, Team& team) {
     ++passes_;
     Expectation expectation = source_->expect(parameters.probabilities, pass_, team);
+    require(expectation.counts.size() == structure_->n_sums(), "the source has another structure");
+    Vector squares(expectation.counts.begin() + std::ssize(parameters.probabilities),
+                   expectation.counts.end());
+    expectation.counts.resize(structure_->size());
     Vector roots = parameters.probabilities;
     roots.resize(padded(roots.size()), 1.0);
     kernels().logarithm(roots.data(), roots.data(), roots.size());
@@ -60,6 +65,7 @@ Ascent::Point Ascent::visit(Parameters parameters, Team& team) {
     std::ranges::transform(parameters.probabilities, roots.begin(), [](double p) { return std::sqrt(p); });
     return {std::move(parameters),
             std::move(expectation.counts),
+            std::move(squares),
             deviance,
             pass_ == Pass::kRough ? kRoughError * static_cast<double>(source_->n_rows()) : 0,
             penalty,
@@ -133,22 +139,30 @@ Parameters Ascent::project(double length) const {
     return parameters;
 }
 
-// How much too short EM's steps have been in each coordinate. In rare classes and cells, where most of
-// the information is missing, that is many times.
+// How much too short EM's steps are in each coordinate. In rare classes and cells, where most of the
+// information is missing, that is many times.
 Ascent::Vector Ascent::stretch() const {
     Vector factors(residual_.size(), 1.0);
     if (secants_.empty()) return factors;
+    // For cells it is learnt from the steps so far.
+    const size_t n_cells = structure_->class_offset();
     if (secants_.size() >= 3) {
-        Vector moves(factors.size());
-        Vector bends(factors.size(), 1e-300);
+        Vector moves(n_cells);
+        Vector bends(n_cells, 1e-300);
         for (const Secant& secant : secants_) {
-            for (size_t i = 0; i < factors.size(); ++i) {
+            for (size_t i = 0; i < n_cells; ++i) {
                 moves[i] += secant.move[i] * secant.move[i] * secant.weight;
                 bends[i] += secant.bend[i] * secant.bend[i] * secant.weight;
             }
         }
-        for (size_t i = 0; i < factors.size(); ++i)
+        for (size_t i = 0; i < n_cells; ++i)
             factors[i] = std::clamp(std::sqrt(moves[i] / bends[i]), 1.0, 100.0);
+    }
+    // For classes, the squared posteriors give the curvature. One that is dying has more, in its root.
+    for (size_t i = n_cells; i < factors.size(); ++i) {
+        const double count = here_.counts[i] + barrier_ + 1e-300;
+        const double dying = std::max(0.0, 1 - count / (weights_[i] * probabilities()[i] + 1e-300));
+        factors[i] = 1 / std::clamp((here_.squares[i - n_cells] + barrier_) / count + dying / 2, 1e-3, 1.0);
     }
     const Secant& last = secants_.back();
     Vector stretched = last.bend;

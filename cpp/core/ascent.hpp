@@ -52,6 +52,7 @@ class Ascent {
     struct Point {
         Parameters parameters;
         Vector counts;
+        Vector squares;  // Of the posteriors.
         double deviance = 0;
         double error = 0;
         double penalty = 0;  // The barrier's, per pseudo-count.

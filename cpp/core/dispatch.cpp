@@ -21,6 +21,7 @@ InstructionSet choose() {
 std::vector<InstructionSet> instruction_sets() {
     std::vector<InstructionSet> sets;
 #ifdef __x86_64__
+    __builtin_cpu_init();  // Windows runs no constructor that would do it.
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
         sets.push_back({"avx512", &kernels_avx512});

@@ -215,8 +215,10 @@ class Planner {
 }  // namespace
 
 Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows)
-    : n_items(radix.size() - static_cast<size_t>(std::ranges::count(radix, 0))),
-      tile(std::clamp(std::bit_ceil(structure.classes().size()), kLanes, kMaxTile)) {
+    : n_classes(structure.classes().size()),
+      squares_offset(structure.size() + group * n_classes),
+      n_items(radix.size() - static_cast<size_t>(std::ranges::count(radix, 0))),
+      tile(std::clamp(std::bit_ceil(n_classes), kLanes, kMaxTile)) {
     Planner(structure, radix, group, n_rows, *this).plan();
 }
 

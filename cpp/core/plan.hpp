@@ -45,6 +45,8 @@ struct Plan {
     // Each examinee's row in each leaf, leaf by leaf.
     [[nodiscard]] std::vector<uint8_t> encode(Responses responses) const;
 
+    size_t n_classes;
+    size_t squares_offset;
     size_t n_items;
     size_t tile;
     std::vector<Node> nodes;  // Children come before their parents; the root is last.

@@ -101,7 +101,7 @@ void Sample::add_chunks(const Part& part, Team& team) {
 
 Expectation Sample::expect(std::span<const double> probabilities, Pass pass, Team& team) const {
     std::vector<double> sums =
-        team.sum(chunks_.size(), structure_.size() + 1, [&](size_t c, std::span<double> sum) {
+        team.sum(chunks_.size(), structure_.n_sums() + 1, [&](size_t c, std::span<double> sum) {
             const auto& [plan, codes, weights] = chunks_[c];
             const bool rough = pass == Pass::kRough && plan->n_items <= kMaxFloatItems;
             if (!rough || !count<float>(*plan, codes, weights, probabilities, true, sum))

@@ -20,6 +20,7 @@ enum class Pass : uint8_t {
 
 struct Expectation {
     double log_likelihood = 0;
+    // In the layout. After it come the sums of squared posteriors, for each class of each group.
     std::vector<double> counts;
 };
 

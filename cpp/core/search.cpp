@@ -66,7 +66,11 @@ class Search {
 
   private:
     // The fewest examinees that can tell optima apart.
-    [[nodiscard]] double least_rows() const { return std::max(3000.0, 15 * n_parameters_); }
+    [[nodiscard]] double least_rows() const {
+        const auto further =
+            static_cast<double>((structure_.n_groups() - 1) * structure_.n_group_parameters());
+        return std::max({3000.0, 15 * (n_parameters_ - further), 10 * further});
+    }
     [[nodiscard]] bool is_large() const { return static_cast<double>(source_.n_rows()) >= 3 * least_rows(); }
 
     // Their sizes rise by equal factors.
@@ -85,7 +89,7 @@ class Search {
 
     // On a subsample, differences that are small beside its sampling error mean nothing.
     [[nodiscard]] RaceRules subsample_rules(size_t round) const {
-        return {0.001 * n_parameters_, 0.5 * n_parameters_, 0.05 * n_parameters_, round};
+        return {0.005 * n_parameters_, 0.5 * n_parameters_, 0.05 * n_parameters_, round};
     }
 
     [[nodiscard]] Ascent ascend(const Source& source, std::span<const double> start, double barrier) const {

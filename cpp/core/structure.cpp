@@ -93,9 +93,8 @@ void Structure::merge_profiles(const std::vector<Profile>& profiles) {
     }
 }
 
-size_t Structure::n_parameters() const {
-    return class_offset() / 2 +
-           n_groups() * (options_.distribution ? options_.distribution->n_coefficients() : classes_.size());
+size_t Structure::n_group_parameters() const {
+    return options_.distribution ? options_.distribution->n_coefficients() : classes_.size();
 }
 
 std::vector<double> Structure::to_layout(const Estimates& estimates) const {

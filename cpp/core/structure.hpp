@@ -61,8 +61,13 @@ class Structure {
         return offsets_.back() + group * classes_.size();
     }
     [[nodiscard]] size_t size() const { return class_offset(n_groups()); }
+    // The layout, and a second entry for each class of each group.
+    [[nodiscard]] size_t n_sums() const { return 2 * size() - class_offset(); }
     // Roughly.
-    [[nodiscard]] size_t n_parameters() const;
+    [[nodiscard]] size_t n_group_parameters() const;
+    [[nodiscard]] size_t n_parameters() const {
+        return class_offset() / 2 + n_groups() * n_group_parameters();
+    }
 
     [[nodiscard]] std::vector<double> to_layout(const Estimates& estimates) const;
     // The profiles of a class get equal shares of it.

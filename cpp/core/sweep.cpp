@@ -100,10 +100,10 @@ Sweep<Real>::Sweep(const Tables<Real>& tables, std::span<const uint8_t> codes, b
       capacity_(std::clamp<size_t>(std::min(n_rows_, kBlockBytes / sizeof(Real) / plan_.scratch_size), 1,
                                    kMaxBlock)),
       scratch_(capacity_ * plan_.scratch_size),
-      sums_(counting ? plan_.table_size : 0) {
-    if (counting) std::fill_n(sums_.data(), plan_.table_size, 0);
+      sums_(counting ? plan_.table_size + plan_.nodes.back().width : 0) {
     if (kIsFloat<Real>) shifts_.fill(-std::numbers::ln2 * static_cast<double>(plan_.n_items));
     const Node& root = plan_.nodes.back();
+    if (counting) std::fill_n(sums_.data(), plan_.table_size + root.width, 0);
     block_ = {0, 0, root.width, rows_of(root).data, scales_.data()};
 }
 
@@ -154,10 +154,18 @@ double Sweep<Real>::count(const double* weights) {
     if (kIsFloat<Real> && std::ranges::count_if(std::span(totals_).first(block_.n_rows), too_small) > 0)
         return NAN;
     for (size_t i = 0; weights != nullptr && i < block_.n_rows; ++i) {
-        scales_[i] *= weights[i];
+        weighted_[i] = scales_[i] * weights[i];
         log_likelihoods_[i] *= weights[i];
     }
-    for (size_t n = counting_ ? plan_.nodes.size() : 0; n-- > 0;) {
+    if (counting_) spread(weights == nullptr ? scales_.data() : weighted_.data());
+    return std::reduce(log_likelihoods_.begin(), log_likelihoods_.begin() + block_.n_rows);
+}
+
+template <typename Real>
+void Sweep<Real>::spread(const double* scales) {
+    kernels_.add_squares(rows_of(plan_.nodes.back()), scales_.data(), scales,
+                         sums_.data() + plan_.table_size);
+    for (size_t n = plan_.nodes.size(); n-- > 0;) {
         const Node& node = plan_.nodes[n];
         if (node.children.empty()) continue;
         for (const Edge& edge : node.children) {
@@ -166,13 +174,13 @@ double Sweep<Real>::count(const double* weights) {
                 std::fill_n(scratch_.data() + child.start * capacity_, block_.n_rows * child.width, 0);
         }
         kernels_.spread(rows_of(node), inputs_of(node), node.children.size(),
-                        n + 1 == plan_.nodes.size() ? scales_.data() : nullptr);
+                        n + 1 == plan_.nodes.size() ? scales : nullptr);
     }
-    return std::reduce(log_likelihoods_.begin(), log_likelihoods_.begin() + block_.n_rows);
 }
 
 template <typename Real>
 void Sweep<Real>::fold(std::span<double> counts) {
+    std::copy_n(sums_.data() + plan_.table_size, plan_.n_classes, &counts[plan_.squares_offset]);
     std::vector<Real> states(3 * widest_leaf(plan_));
     for (const Node& node : plan_.nodes) {
         size_t n_rows = node.n_rows;

@@ -57,10 +57,11 @@ class Sweep {
     // If counting, sums the block's posteriors down the tree, into the table rows that they came from.
     // Returns its log-likelihood, or NaN if floats were too narrow for an examinee. `weights` may be null.
     double count(const double* weights);
-    // Adds all that has been counted to expected counts in the layout. Call it once, at the end.
+    // Puts all that has been counted into zeroed `Expectation::counts`. Call it once, at the end.
     void fold(std::span<double> counts);
 
   private:
+    void spread(const double* scales);
     [[nodiscard]] Rows<Real> rows_of(const Node& node) const;
     const Input<Real>* inputs_of(const Node& node);
 
@@ -72,10 +73,10 @@ class Sweep {
     size_t n_rows_;
     size_t capacity_;
     Buffer<Real> scratch_;
-    Buffer<Real> sums_;
+    Buffer<Real> sums_;  // One for each entry of the tables, and then the squared posteriors.
     Posteriors<Real> block_{};
     std::array<Input<Real>, kMaxInputs> inputs_{};
-    std::array<double, kMaxBlock> totals_{}, shifts_{}, scales_{}, log_likelihoods_{};
+    std::array<double, kMaxBlock> totals_{}, shifts_{}, scales_{}, weighted_{}, log_likelihoods_{};
 };
 
 }  // namespace cogdiag

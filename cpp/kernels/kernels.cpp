@@ -162,6 +162,29 @@ void spread(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, const 
     });
 }
 
+template <typename Real>
+void add_squares(Rows<Real> block, const double* scales, const double* other_scales, Real* sums) {
+    with_shape(block, [&]<size_t Tile, bool Single> {
+        using V = Widest<Real, Tile>::Vector;
+        constexpr size_t kStep = Widest<Real, Tile>::kWidth;
+        constexpr size_t kVectors = Tile / kStep;
+        const size_t width = block.n_tiles * Tile;
+        for (size_t first = 0; first < width; first += Tile) {
+            V tile[kVectors] = {};
+            for (size_t i = 0; i < block.n_rows; ++i) {
+                const auto scale = static_cast<Real>(scales[i]);
+                const auto other_scale = static_cast<Real>(other_scales[i]);
+                for (size_t v = 0; v < kVectors; ++v) {
+                    const V value = load<V>(block.data + i * width + first + v * kStep);
+                    tile[v] += (value * scale) * (value * other_scale);
+                }
+            }
+            for (size_t v = 0; v < kVectors; ++v)
+                store(sums + first + v * kStep, load<V>(sums + first + v * kStep) + tile[v]);
+        }
+    });
+}
+
 void exponentiate(Rows<double> block, double* totals, double* shifts) {
     const size_t width = block.n_tiles * block.tile;
     for (size_t i = 0; i < block.n_rows; ++i) {
@@ -217,7 +240,8 @@ void fold(Real* table, size_t n, size_t width, Real* states, size_t radix) {
 }
 
 template <typename Real>
-constexpr SweepKernels<Real> kSweep = {combine<Real>, spread<Real>, extend<Real>, fold<Real>};
+constexpr SweepKernels<Real> kSweep = {combine<Real>, spread<Real>, add_squares<Real>, extend<Real>,
+                                       fold<Real>};
 
 template <size_t Rows>
 void add_product_rows(double* out, size_t out_step, Operand a, const double* b, size_t b_step, size_t n,

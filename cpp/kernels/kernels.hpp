@@ -46,6 +46,8 @@ struct SweepKernels {
                     double* totals);
     // Adds each row, times its scale, to its inputs' sums.
     void (*spread)(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, const double* scales);
+    // Adds the squares of the rows, each times its two scales, to one row of sums.
+    void (*add_squares)(Rows<Real> block, const double* scales, const double* other_scales, Real* sums);
     // Grows a table of n rows to radix * n: section s is the old table times row s of `states`.
     void (*extend)(Real* table, size_t n, size_t width, const Real* states, size_t radix, bool logarithms);
     // The reverse, for sums: row s of `states` gets the total of section s, and the sections are added up.
