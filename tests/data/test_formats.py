@@ -1,5 +1,7 @@
 """Workbooks, Parquet, SPSS, Stata and SAS, and tables in memory."""
 
+from pathlib import Path
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 from pyarrow import parquet
 
 import cogdiag as cd
+from cogdiag.data.cells import numbers
 
 ROWS = [["id", "I1", "I2", "I3", "I4"], ["007", 1, 0, 1, 1], ["12", 0, None, 1, 0]]
 ANSWERS = {"007": "1011", "12": "0-10"}
@@ -132,6 +135,25 @@ def test_masked_cells_and_none_are_not_given(read):
     assert read(np.ma.masked_equal([[1, 0, 7, 1]], 7)) == read([1, 0, None, 1]) == {0: "10-1"}
 
 
+def test_a_stored_index_that_no_longer_fits_the_table_is_passed_over(read):
+    frame = pd.DataFrame(COLUMNS)
+    assert read(pa.table(frame.set_axis(pd.RangeIndex(5, 7))).slice(1), id="") == {1: "0-10"}
+    assert read(pa.table(frame.set_axis(["x", "y"])).select(list(COLUMNS))) == ANSWERS
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["1.5", " 2 ", "1e-2", None], [1.5, 2, 0.01, np.nan]),
+        (["1,250", "0,875", "heavy", ""], [1.25, 0.875, np.nan, np.nan]),
+        (["1,250", "980"], [np.nan, 980]),
+    ],
+)
+@pytest.mark.parametrize("dtype", [object, "string[pyarrow]"])
+def test_a_column_of_text_gives_its_numbers(cells, expected, dtype):
+    np.testing.assert_array_equal(numbers(pd.Series(cells, dtype=dtype)), expected)
+
+
 def test_records_and_mappings_are_matched_by_name(read):
     record = {"I4": 1, "I3": 1, "I2": 0, "I1": 1}
     assert read(record) == read([record]) == read(pd.Series(record)) == {0: "1011"}
@@ -145,11 +167,22 @@ def test_what_is_no_table_of_these_items_is_refused(source, read):
         read(source)
 
 
-@pytest.mark.parametrize(("writer", "name"), [("sav", "r.sav"), ("dta", "r.dta"), ("xport", "r.xpt")])
+@pytest.mark.parametrize("name", ["two_pupils.xlsb", "two_pupils.sas7bdat"])
+def test_formats_that_no_test_library_writes_are_read(name, read):
+    """The files hold ROWS, as written by pyxlsbwriter and by the readstat command."""
+    if name.endswith("sas7bdat"):
+        pytest.importorskip("pyreadstat")
+    assert read(Path(__file__).with_name(name)) == ANSWERS
+
+
+@pytest.mark.parametrize(
+    ("writer", "name"), [("sav", "r.sav"), ("sav", "r.zsav"), ("dta", "r.dta"), ("xport", "r.xpt")]
+)
 def test_statistical_packages_give_values_and_whole_ids(writer, name, tmp_path, read, pyreadstat):
     frame = pd.DataFrame(COLUMNS | {"id": [7.0, 12.0]}).astype(float)
     labels = {} if writer == "xport" else {"variable_value_labels": {"I1": {0: "wrong", 1: "right"}}}
-    getattr(pyreadstat, f"write_{writer}")(frame, tmp_path / name, **labels)
+    zipped = {"compress": True} if name.endswith("zsav") else {}
+    getattr(pyreadstat, f"write_{writer}")(frame, tmp_path / name, **labels, **zipped)
     assert {str(who): marks for who, marks in read(tmp_path / name).items()} == {"7": "1011", "12": "0-10"}
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from cogdiag.arrays import Floats
 from cogdiag.data.names import fold
 
 Column: TypeAlias = "pd.Series[Any]"
@@ -31,6 +32,25 @@ def number(value: object) -> float | None:
     if _NUMBER.fullmatch(text) and not _THOUSANDS.fullmatch(text):
         return float(text.replace(",", "."))
     return None
+
+
+def numbers(column: Column) -> Floats:
+    """The number in each cell, or NaN. Commas are decimal if any cell shows that they are."""
+    if column.dtype.kind in "biuf":
+        return column.to_numpy(float)
+    if (text := arrow_text(column)) is None:
+        text = pa.chunked_array([list(map(spell, column.tolist()))], pa.string())
+    commas = pc.unique(text.filter(pc.match_substring(text, ","))).to_pylist()
+    decimal_commas = any(number(cell) is not None for cell in commas)
+    found, end = np.empty(len(text)), 0
+    for chunk in text.chunks:
+        cells = pc.utf8_trim_whitespace(pc.replace_substring(chunk, ",", ".") if decimal_commas else chunk)
+        try:
+            values = cells.cast(pa.float64())
+        except pa.ArrowInvalid:
+            values = list(map(number, map(spell, cells.to_pylist())))
+        found[end : (end := end + len(chunk))] = np.asarray(values, float)
+    return found
 
 
 def spell(value: Any) -> str:
@@ -143,7 +163,7 @@ def _single_characters(text: pa.ChunkedArray) -> Marks | None:
 
 def is_blank(text: pa.ChunkedArray) -> NDArray[np.bool_]:
     """Which cells hold nothing but spaces, in text that has no nulls."""
-    blank = np.asarray(pc.binary_length(text)) == 0
+    blank: NDArray[np.bool_] = np.asarray(pc.binary_length(text)) == 0
     # As signed bytes, all that could be part of a space come at or below the space itself.
     if any(text_bytes(chunk).view(np.int8).min(initial=127) <= ord(" ") for chunk in text.chunks):
         blank |= np.asarray(pc.utf8_is_space(text))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cogdiag.data.coding import NOT_GIVEN, NOT_REACHED, WRONG, Coding, Kind
-from cogdiag.data.layout import label_of
+from cogdiag.data.ids import label_of
 from cogdiag.data.packed import Tally
 from cogdiag.data.responses import Responses
 from cogdiag.errors import listing

@@ -1,6 +1,5 @@
 """A table as it was found, with what is needed to point at its rows."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,13 +9,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cogdiag.data.cells import Column, Rows, is_blank, number, spell, tidy
-from cogdiag.data.names import fold, places_of
+from cogdiag.data.cells import Column, Rows, is_blank, spell
+from cogdiag.data.names import places_of
 from cogdiag.errors import DataError, listing, suggestion
 
 MAX_COLUMNS = 50_000
-
-_TOTALS = re.compile(r"((grand )?totals?|sum|mean|average|summe|gesamt|合计|总计|合計|平均):?")
 
 
 def check_width(n_columns: int, source: str) -> None:
@@ -65,10 +62,7 @@ class Grid:
             if names
             else list(span or filled_span([columns]))
         )
-        cells = pd.DataFrame(
-            {place: pd.arrays.ArrowExtensionArray(columns[place]) for place in kept}, numbers, copy=False
-        )
-        cells.columns = pd.Index([labels[place] for place in kept])
+        cells = frame_of([columns[place] for place in kept], [labels[place] for place in kept], numbers)
         if len(empty := _empty_rows(columns)):
             inside = len(cells) - empty[0] > len(empty)
             cells = cells.iloc[np.delete(np.arange(len(cells)), empty) if inside else slice(empty[0])]
@@ -132,45 +126,14 @@ class Grid:
         cells = self.cells.reindex(self.cells.index.union(pd.Index(inside)))
         return replace(self, cells=cells, empty_rows=self.empty_rows[len(inside) :])
 
-    def without_totals(self) -> "Grid":
-        """The grid less the rows of totals or means at its foot."""
-        if self.indexed or self.share < 1 or len(self) < 2:
-            return self
-        last = [spell(cell).strip() for cell in self.cells.iloc[-1].tolist()]
-        labels = [cell for cell in last if _TOTALS.fullmatch(fold(cell))]
-        if not labels or not self._sums_up(last, labels):
-            return self
-        return (
-            replace(self, cells=self.cells.iloc[:-1])
-            .noting(
-                f"Row {self.row_number(-1)} of {self.source} ({labels[0]!r}) was left out as a totals row."
-            )
-            .without_totals()
-        )
 
-    def _sums_up(self, last: list[str], labels: list[str]) -> bool:
-        """Whether the rest of a row looks the part. Sum and Mean are also names, so they need more."""
-        rest = {
-            place: number(cell.rstrip("% ")) for place, cell in enumerate(last) if cell and cell not in labels
-        }
-        values = [value for value in rest.values() if value is not None]
-        if len(values) < len(rest):
-            return False
-        no_scores = sum(value not in (0, 1) for value in values)
-        if fold(labels[0]) not in ("sum", "mean"):
-            if no_scores or not values:
-                return True
-        elif 2 * no_scores > len(values) and labels[0] in (last[0], last[-1]):
-            return True
-        above = {place: pd.to_numeric(tidy(self.columns[place].iloc[:-1]), errors="coerce") for place in rest}
-        return (
-            len(self) > 2
-            and bool(values)
-            and any(
-                all(abs(column.agg(statistic) - (rest[place] or 0)) < 0.01 for place, column in above.items())
-                for statistic in ("sum", "mean")
-            )
-        )
+def frame_of(
+    columns: Sequence[pa.ChunkedArray], names: Sequence[str], numbers: "pd.Index[int]"
+) -> pd.DataFrame:
+    """With no copy, and in a fraction of the time of Arrow's `to_pandas`. Names may repeat."""
+    cells = pd.DataFrame(dict(enumerate(map(pd.arrays.ArrowExtensionArray, columns))), numbers, copy=False)
+    cells.columns = pd.Index(names)
+    return cells
 
 
 def filled_span(pieces: Iterable[pa.Table]) -> range:

@@ -6,13 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cogdiag.data.cells import spell
+from cogdiag.data.formats.frames import as_tables
 from cogdiag.data.formats.text_writer import write_delimited
 from cogdiag.data.tables import FilePath, as_path, split_sheet
 from cogdiag.errors import DataError
@@ -89,7 +87,7 @@ def write_table(
     The table may come as chunks with the same columns, which are written as they come.
     """
     suffix = table_format(path)
-    chunks = _alike([table] if isinstance(table, pd.DataFrame) else table)
+    chunks = as_tables([table] if isinstance(table, pd.DataFrame) else table)
     if (first := next(chunks, None)) is None:
         raise DataError(f"There is no table to write to {path}.")
     tables = chain([first], chunks)
@@ -116,43 +114,3 @@ def write_table(
                 threads=thread_count(threads),
                 progress=report,
             )
-
-
-def _alike(chunks: Iterable[pd.DataFrame]) -> Iterator[pa.Table]:
-    """All with the types of the first."""
-    schema = None
-    for table in map(_as_arrow, chunks):
-        schema = table.schema if schema is None else schema
-        try:
-            yield table if table.schema == schema else table.cast(schema)
-        except (ValueError, pa.ArrowException) as error:
-            raise DataError(f"The chunks of a table must have the same columns and types: {error}") from None
-
-
-def _as_arrow(table: pd.DataFrame) -> pa.Table:
-    levels = [table.index.get_level_values(level) for level in range(table.index.nlevels)]
-    names = [*table.index.names, *table.columns]
-    columns = [*levels, *(column for _, column in table.items())]
-    headings = [
-        " ".join(map(spell, name)).strip() if isinstance(name, tuple) else spell(name) for name in names
-    ]
-    return pa.table([_column(column) for column in columns], names=headings)
-
-
-def _column(values: Any) -> Any:
-    """Numbers, truth values or text."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        codes = values.array.codes.astype(np.int32)
-        labels = _column(values.dtype.categories)
-        if labels.type not in (pa.string(), pa.large_string()):
-            return labels.take(pa.array(codes, mask=codes < 0))
-        return pa.DictionaryArray.from_arrays(
-            codes, pa.array(labels.to_pylist(), pa.string()), mask=codes < 0
-        )
-    typed = values.dtype.kind in "biuf" or isinstance(values.dtype, pd.StringDtype)
-    if typed or pd.api.types.infer_dtype(values) in ("string", "boolean", "floating", "mixed-integer-float"):
-        # Given a Series, Arrow looks for attributes among its labels, and pandas hashes them all.
-        return pa.array(
-            values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array, from_pandas=True
-        )
-    return pa.array([spell(value) or None for value in values.tolist()], pa.string())

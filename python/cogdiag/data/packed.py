@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -61,9 +60,9 @@ class Responses(Stepped):
     def __repr__(self) -> str:
         return f"Responses({len(self):,} examinees, {len(self.chains):,} items)"
 
-    @cached_property
+    @property
     def counts(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-        """Each examinee's number of items answered, and of points."""
+        """Each examinee's number of items answered, and of points. Kept, they would rival the answers."""
         answered, total = _core.count_answers(self.planes, len(self.items))
         if self.steps:
             answered = _core.count_answers(self.planes | self.later_bits, len(self.items))[0]

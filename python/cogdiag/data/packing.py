@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from cogdiag import _core
 from cogdiag.data.cells import Column, Marks, Rows, shown, token
 from cogdiag.data.coding import NOT_GIVEN, RIGHT, WRONG, Coding, Kind
-from cogdiag.data.layout import NO_ROW, Arranged, label_of
+from cogdiag.data.ids import label_of
+from cogdiag.data.layout import NO_ROW, Arranged
 from cogdiag.data.names import option
 from cogdiag.data.packed import Choices, RightAnswers, Tally
 from cogdiag.data.packed import Planes as Planes

@@ -12,9 +12,11 @@ import pandas as pd
 from cogdiag.arrays import frozen
 from cogdiag.data.cells import shown, tidy
 from cogdiag.data.coding import Codes, Coding
+from cogdiag.data.formats.memory import as_matrix, is_array
 from cogdiag.data.grid import Grid
+from cogdiag.data.ids import label_of
 from cogdiag.data.key import Key, read_key
-from cogdiag.data.layout import Arranged, Layout, forms_of, label_of
+from cogdiag.data.layout import Arranged, Layout, forms_of
 from cogdiag.data.ledger import Ledger
 from cogdiag.data.names import ID_HEADINGS, ITEM_HEADINGS, SCORE_HEADINGS, fold
 from cogdiag.data.packed import Choices, Responses
@@ -25,7 +27,7 @@ from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.shapes import long as long_shape
 from cogdiag.data.shapes import strings, wide
 from cogdiag.data.steps import PartialCredit, chained
-from cogdiag.data.tables import as_matrix, as_path, files_in, is_array, open_pieces
+from cogdiag.data.tables import as_path, files_in, open_pieces
 from cogdiag.errors import DataError, listing
 from cogdiag.resources import thread_count
 
@@ -80,9 +82,15 @@ def read(
     if plain and is_array(source):
         source = as_matrix(source, "the responses")
         if source.shape[1] == len(q.tops) and (packed := pack_numbers([source], coding, threads, q)):
-            ids, planes = pd.RangeIndex(len(source)), frozen(packed[0])
+            planes, tally = frozen(packed[0]), packed[1]
             yield Responses(
-                ids, q.items, planes, coding=coding, tally=packed[1], notes=q.notes, steps=q.steps
+                pd.RangeIndex(len(source)),
+                q.items,
+                planes,
+                coding=coding,
+                tally=tally,
+                notes=q.notes,
+                steps=q.steps,
             )
             return
 

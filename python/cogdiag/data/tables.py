@@ -7,13 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-from numpy.typing import NDArray
 
 from cogdiag.data.cells import tidy
-from cogdiag.data.formats import fixed, text, typed
+from cogdiag.data.formats import arrow, fixed, memory, statistical, text
+from cogdiag.data.formats.memory import as_matrix as as_matrix
+from cogdiag.data.formats.memory import is_array as is_array
 from cogdiag.data.grid import Grid
 from cogdiag.data.names import fold
 from cogdiag.data.problems import Problems
@@ -24,7 +23,7 @@ FilePath: TypeAlias = str | PathLike[str]
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_IN_FOLDERS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *_PARQUET, *_WORKBOOKS, *typed.STATISTICAL)
+_IN_FOLDERS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", *_PARQUET, *_WORKBOOKS, *statistical.STATISTICAL)
 
 
 def read_table(
@@ -67,7 +66,7 @@ def open_pieces(
             raise DataError(
                 f"sheet and positions apply to files, and {what} came as {type(source).__name__}."
             )
-        yield _in_memory(source, what)
+        yield memory.grid_of(source, what)
         return
     path, named_sheet = split_sheet(source)
     sheet, suffix, names = sheet or named_sheet, path.suffix.lower(), set(map(fold, expected))
@@ -83,9 +82,9 @@ def open_pieces(
 
             yield read_workbook(path, sheet, names)
         elif suffix in _PARQUET:
-            yield from typed.read_parquet(path, thread_count(threads), size)
-        elif suffix in typed.STATISTICAL:
-            yield typed.read_statistical(path, encoding)
+            yield from arrow.read_parquet(path, thread_count(threads), size)
+        elif suffix in statistical.STATISTICAL:
+            yield statistical.read_statistical(path, encoding)
         else:
             problems = problems or Problems()
             yield from text.read_delimited(path, encoding, names, problems, thread_count(threads), size)
@@ -133,59 +132,3 @@ def split_sheet(source: FilePath) -> tuple[Path, str | None]:
             end = at + len(suffix)
             return path.with_name(path.name[:end]), path.name[end + 1 :]
     return path, None
-
-
-def is_array(source: Any) -> bool:
-    """Whether a source has no names for its columns."""
-    return (isinstance(source, np.ndarray) and not source.dtype.names) or (
-        isinstance(source, list | tuple) and not (source and isinstance(source[0], Mapping))
-    )
-
-
-def as_matrix(source: Any, what: str) -> NDArray[Any]:
-    """An array or nested lists as a matrix; a flat one is a single row."""
-    try:
-        if np.ma.isMaskedArray(source):
-            source = np.ma.filled(source.astype(float if source.dtype.kind in "biuf" else object), np.nan)
-        matrix = np.atleast_2d(np.asarray(source))
-    except ValueError:
-        raise DataError(f"The rows of {what} differ in length. Use NaN for an empty cell.") from None
-    if matrix.ndim != 2:
-        raise DataError(f"The shape of {what} is {matrix.shape}, but a table has two dimensions.")
-    return matrix.astype(matrix.dtype.newbyteorder("="), copy=False)
-
-
-def _in_memory(source: Any, what: str) -> Grid:
-    if isinstance(source, pd.Series):
-        source = source.to_frame().T
-    elif is_array(source):
-        matrix = as_matrix(source, what)
-        kind = object if matrix.dtype == object else None  # pandas would try other types, and may overflow.
-        cells = pd.DataFrame(matrix, columns=[""] * matrix.shape[1], dtype=kind, copy=False)
-        return Grid(cells, what, indexed=True, headed=False)
-    elif isinstance(source, Mapping | list | tuple | np.ndarray):
-        one_row = isinstance(source, Mapping) and not any(map(pd.api.types.is_list_like, source.values()))
-        try:
-            source = pd.DataFrame([source] if one_row else source)
-        except ValueError as error:
-            raise DataError(f"Cannot make a table of {what}: {error}.") from None
-    if isinstance(source, pd.DataFrame):
-        numbered = isinstance(source.columns, pd.RangeIndex) or source.columns.dtype.kind == "i"
-        headed = not (numbered and source.columns.equals(pd.RangeIndex(source.shape[1])))
-        return Grid(source, what, indexed=True, headed=headed)
-    if hasattr(source, "__dask_graph__") and hasattr(source, "columns"):
-        raise DataError(
-            f"Cannot read {what} from a Dask frame here. fit, evaluate, compare and Model.score take one, "
-            "and read_partitions takes the options of read_responses for it; for anything else, call "
-            ".compute() first."
-        )
-    if hasattr(source, "__arrow_c_stream__") or hasattr(source, "__arrow_c_array__"):
-        try:
-            return typed.from_arrow(pa.table(source), what)
-        except (pa.ArrowException, TypeError) as error:
-            raise DataError(f"Cannot make a table of {what}: {error}.") from None
-    if hasattr(source, "__array__"):
-        return _in_memory(np.asarray(source), what)
-    raise DataError(
-        f"Give {what} as a path, a DataFrame, an Arrow table or a 2-D array, not as {type(source).__name__}."
-    )

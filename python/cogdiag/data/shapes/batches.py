@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from cogdiag.data.cells import Column, Marks, arrow_text, spell, tidy
 from cogdiag.data.digests import digests, repeated
 from cogdiag.data.grid import Grid
+from cogdiag.data.ids import as_ids
 from cogdiag.data.key import Key
-from cogdiag.data.layout import Layout, as_ids
+from cogdiag.data.layout import Layout
 from cogdiag.data.names import CHOICE_HEADINGS, ID_HEADINGS, ITEM_HEADINGS, SCORE_HEADINGS, place_of_heading
 from cogdiag.data.parallel import each
 from cogdiag.data.spill import Spill
+from cogdiag.data.totals import without_totals
 from cogdiag.errors import DataError, listing
 from cogdiag.resources import require_memory
 
@@ -94,7 +96,7 @@ def _recut(grids: Iterator[Grid], layout: Layout, key: Key | None) -> Iterator[G
     for grid in grids:
         if grid.indexed and any(grid.cells.index.names):
             grid = replace(grid, cells=grid.cells.reset_index(allow_duplicates=True))
-        grid = grid.without_totals()
+        grid = without_totals(grid)
         if grid.share == 1 and not held:
             yield grid
             return

@@ -9,8 +9,9 @@ import pandas as pd
 
 from cogdiag.data.cells import Column, Marks, Rows, spell
 from cogdiag.data.grid import Grid
+from cogdiag.data.ids import label_of, refuse_empty_ids
 from cogdiag.data.key import Key
-from cogdiag.data.layout import IF_ABSENT, NO_ROW, Arranged, Layout, label_of, refuse_empty_ids
+from cogdiag.data.layout import IF_ABSENT, NO_ROW, Arranged, Layout
 from cogdiag.data.names import (
     CHOICE_HEADINGS,
     ITEM_HEADINGS,

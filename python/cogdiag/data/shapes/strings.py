@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from cogdiag.data.cells import Marks, Rows, arrow_text, spell, text_bytes
 from cogdiag.data.grid import Grid
+from cogdiag.data.ids import label_of, one_row_each
 from cogdiag.data.key import Key
-from cogdiag.data.layout import Arranged, Layout, forms_of, label_of, one_row_each
+from cogdiag.data.layout import Arranged, Layout, forms_of
 from cogdiag.data.problems import Problems
 from cogdiag.data.qmatrix import QMatrix
 from cogdiag.errors import DataError

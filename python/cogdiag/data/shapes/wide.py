@@ -4,7 +4,8 @@ import numpy as np
 
 from cogdiag.data.cells import Marks, spell
 from cogdiag.data.grid import Grid
-from cogdiag.data.layout import IF_ABSENT, NO_ROW, Arranged, Layout, one_row_each
+from cogdiag.data.ids import one_row_each
+from cogdiag.data.layout import IF_ABSENT, NO_ROW, Arranged, Layout
 from cogdiag.data.names import ID_HEADINGS, option, place_of_heading, places_of
 from cogdiag.data.problems import Problem, Problems
 from cogdiag.data.qmatrix import QMatrix
