@@ -43,7 +43,10 @@ def test_scores_come_back_from_every_format(name, example, tmp_path):
     elif name.endswith("XLSX"):
         back = pd.read_excel(path, engine="openpyxl", **text)
     else:
-        back = pd.read_csv(path, sep="\t" if "tsv" in name else ",", float_precision="round_trip", **text)
+        # Older pandas parses floats inexactly, so Python does it.
+        floats = dict.fromkeys(scores.select_dtypes(float), lambda cell: float(cell or "nan"))
+        text["converters"] |= floats
+        back = pd.read_csv(path, sep="\t" if "tsv" in name else ",", **text)
     # A workbook holds 16 digits.
     exact = (
         {"check_exact": False, "rtol": 1e-15, "atol": 0} if name.endswith("XLSX") else {"check_exact": True}
