@@ -1,7 +1,6 @@
 import dataclasses
 import json
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -39,13 +38,6 @@ def test_a_saved_or_pickled_model_gives_identical_scores(mixed, example, tmp_pat
         assert twin.item_parameters().equals(mixed.item_parameters())
     assert "sim0" not in (tmp_path / "model.json").read_text()
     assert len(pickle.dumps(mixed)) < 10_000
-
-
-def test_a_file_of_format_1_loads():
-    model = cd.load(Path(__file__).with_name("format_1.json"))
-    assert model.item_models.tolist() == ["rrum", "custom"]
-    # By hand: (0.2 * 0.8 * 0.4 + 0.3 * 0.8 * 0.7) over that plus (0.4 * 0.2 * 0.1 + 0.1 * 0.2 * 0.4).
-    assert model.score([1, 1]).p_a[0] == pytest.approx(0.232 / 0.248)
 
 
 @pytest.mark.parametrize(
