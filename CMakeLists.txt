@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21...4.1)
+cmake_minimum_required(VERSION 3.22...4.1)
 project(cogdiag LANGUAGES CXX)
 
 option(COGDIAG_OPENMP "Use threads" ON)
@@ -47,6 +47,14 @@ if(targets_x86_64)
   add_kernels(avx2 32 -mavx2 -mfma -mpopcnt)
   add_kernels(avx512 64 -mavx512f -mavx512dq -mavx512bw -mavx512vl -mfma -mpopcnt)
 endif()
+if(MSVC)
+  # __builtin_cpu_supports needs compiler-rt, which clang-cl does not link by itself.
+  execute_process(
+    COMMAND ${CMAKE_CXX_COMPILER} /clang:--rtlib=compiler-rt /clang:--print-libgcc-file-name
+    OUTPUT_VARIABLE builtins OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  cmake_path(CONVERT "${builtins}" TO_CMAKE_PATH_LIST builtins)
+  target_link_libraries(_core PRIVATE "${builtins}")
+endif()
 if(COGDIAG_SANITIZE)
   # The AVX-512 source on baseline instructions, so that any machine can test it.
   add_kernels(eight_lanes 64 -Wno-psabi)
@@ -62,4 +70,6 @@ if(COGDIAG_OPENMP)
   endif()
 endif()
 
+# So that an OpenMP outside the system's folders is found, on import and by the tools that bundle it.
+set_target_properties(_core PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS _core LIBRARY DESTINATION cogdiag)

@@ -27,7 +27,7 @@ def reference(shared):
 
     @cache
     def load(name):
-        figures = json.loads((shared / "reference" / "cdm" / f"{name}.json").read_text())
+        figures = json.loads((shared / "reference" / "cdm" / f"{name}.json").read_text("utf-8"))
         folder = shared / "data" / figures["data"]
         return figures, *(
             pd.read_csv(folder / file, index_col=0) for file in ("responses.csv", figures["qmatrix"])

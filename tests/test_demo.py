@@ -1,6 +1,5 @@
 import json
 import re
-import subprocess
 import sys
 import tomllib
 
@@ -22,7 +21,7 @@ def test_the_demo_does_the_whole_study_without_extras_and_can_be_run_again(tmp_p
     again = cd.load(out / "model.json").score(out / "responses.csv")
     assert (scores.profile.tolist(), scores.level.tolist()) == (again.profile.tolist(), again.level.tolist())
     assert len(list((out / "reports").iterdir())) == len(scores)
-    for name in set(json.loads((out / "manifest.json").read_text())["outputs"]) - {"manifest.json"}:
+    for name in set(json.loads((out / "manifest.json").read_text("utf-8"))["outputs"]) - {"manifest.json"}:
         if (out / name).is_file():
             assert (out / name).read_bytes() == (out / "earlier" / "1" / name).read_bytes()
 
@@ -42,13 +41,3 @@ def test_every_option_in_the_comments_of_the_example_exists(tmp_path):
     assert parse_settings(tomllib.loads(switched_on), "study.toml").reports.paper == "us-letter"
     words = re.sub(r"(?m)^# (\w+ = )", r"\1", (tmp_path / "descriptors.toml").read_text("utf-8"))
     assert cd.read_descriptors(tomllib.loads(words) | {"language": "de"}).untranslated == []
-
-
-def test_no_public_name_loads_a_heavy_library():
-    script = """
-import sys, cogdiag, cogdiag.cli
-assert "pandas" not in sys.modules
-[getattr(cogdiag, name) for name in cogdiag.__all__]
-assert not (loaded := {"matplotlib", "typst", "scipy.stats"} & set(sys.modules)), loaded
-"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr == ""

@@ -6,6 +6,7 @@ import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 
 import pytest
 
@@ -55,6 +56,22 @@ def test_a_forked_child_can_fit_and_score():
             print(pool.map(work, range(2)) == [expected] * 2)
     """
     assert run(script) == "True"
+
+
+NEIGHBOURS = {
+    "sklearn": "import sklearn.cluster; sklearn.cluster.KMeans(3).fit(np.random.rand(9999, 9))",
+    "torch": "import torch; torch.ones(999, 999).exp().sum()",
+}
+
+
+@pytest.mark.parametrize("first", [True, False], ids=["loaded first", "loaded second"])
+@pytest.mark.parametrize("library", NEIGHBOURS)
+def test_a_library_with_its_own_openmp_can_share_the_process(library, first):
+    if not find_spec(library):
+        pytest.skip(f"{library} is not installed")
+    ours = "import cogdiag as cd; e = cd.example(); print(cd.fit(e.responses, e.q, threads=2).convergence.ok)"
+    turns = [NEIGHBOURS[library], ours] if first else [ours, NEIGHBOURS[library]]
+    assert run("\n".join(["import numpy as np", *turns, *turns])).split() == ["True", "True"]
 
 
 def test_progress_rises_to_one_on_the_calling_thread(example):
