@@ -130,6 +130,11 @@ def test_aligned_and_fixed_columns_come_in_pieces(table, save):
     assert np.array_equal(assert_alike(save("".join(lines), "r.dat", "gbk"), **options)[0].planes, expected)
 
 
+def test_a_piece_of_fixed_lines_may_be_empty(save):
+    path = save("1 101101\r\n" + "   \r\n" * 900 + "2 001101\r\n\x1a", "r.dat")
+    assert assert_alike(path, positions={"id": 1, "answers": "3-8"})[0].ids.tolist() == ["1", "2"]
+
+
 def test_joined_responses_can_be_pickled_and_cut(table, save):
     path = save(table.assign(name="Zoë").to_csv())
     joined, whole = assert_alike(path, key="101010", carry="name")

@@ -44,6 +44,10 @@ SAME = {
     "separator after the header only": CLEAN.replace("I4", "I4,"),
     "totals": CLEAN + "Total,,2,1,2,2\n",
     "totals and means": CLEAN + "\n,Sum:,2,1,2,2\nMean,,67%,50%,67%,67%\n",
+    "a class average": CLEAN + "Overall average,,0.67,0.5,0.67,0.67\n",
+    "a running number before the ids": "".join(
+        f"{row or '序号'},{line}\n" for row, line in enumerate(LINES)
+    ).replace("id,", "学号,"),
     "stray spaces": CLEAN.replace(",", " , "),
     "quotes": each_line(lambda line: ",".join(f'"{cell}"' for cell in line.split(","))),
     "line break in a name": CLEAN.replace("Ann", '"Ann,\nLee"'),
@@ -81,6 +85,9 @@ REFUSED = {
     "repeated column": (CLEAN.replace("name", "I2"), "2 columns named 'I2'"),
     "misspelt item": (CLEAN.replace("I3", "I_3"), "no column for item 'I3'.*Did you mean 'I_3'"),
     "two classes, each with a header": (CLEAN.replace("I4", "I5") + CLEAN, "no column for item 'I4'"),
+    "header twice": (CLEAN + LINES[0], "row 5.*repeats the header"),
+    "row names with no heading": (CLEAN.replace("id,", ""), "as R writes them"),
+    "zip": (b"PK\3\4\x14\0\xff", "zip archive"),
     "header alone": (LINES[0], "no examinees"),
     "empty": ("\n", "is empty"),
     "transposed": ("item,a,b\nI1,1,0\nI2,0,1\nI3,1,1\nI4,0,0\n", "look transposed"),

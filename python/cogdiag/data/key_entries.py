@@ -134,7 +134,6 @@ def _in_test_order(grid: Grid, positions: list[str], forms: list[str] | None) ->
         if numbers[row] != reached[form]:
             raise DataError(
                 f"In {grid.source}, position {positions[row]!r} comes where {reached[form]} is due. "
-                "Number the "
-                "items of each form 1, 2, 3 and so on, including those that are not in the Q-matrix."
+                "Number the items of each form 1, 2, 3 and so on, including those not in the Q-matrix."
             )
     return rows

@@ -68,10 +68,8 @@ class Layout:
         if place is None and len(key.forms) > 1:
             raise DataError(
                 f"The key has the forms {listing(key.forms)}, but {grid.source} has no column 'form'. "
-                "Name the "
-                f"column that holds each examinee's, as in {option('form', 'paper')}. "
-                "If the key has just one "
-                "form, head its column of answers 'key'."
+                f"Name the column that holds each examinee's, as in {option('form', 'paper')}. "
+                "If the key has just one form, head its column of answers 'key'."
             )
         return place
 

@@ -12,6 +12,7 @@ from cogdiag.data.spill import Spill
 from cogdiag.errors import DataError
 
 _NUMBERED = "absent"
+_KINDS = {"i": "whole numbers", "u": "whole numbers", "f": "floating-point numbers"}
 _OWN_ID = "Give each examinee an id of their own, and keep all their answers in one file."
 
 
@@ -40,7 +41,7 @@ class Ledger:
         rows: "pd.Index[int] | None" = None,
     ) -> "pd.Index[Any]":
         """A chunk's ids. Examinees who came without any are numbered on from the chunks before."""
-        kind = _NUMBERED if numbered else "whole numbers" if ids.dtype.kind in "iu" else "text"
+        kind = _NUMBERED if numbered else _KINDS.get(ids.dtype.kind, "text")
         self._chunks.append(chunk := _Chunk(source, self.count, kind, items))
         first = self._chunks[0]
         if len(ids) and kind != first.kind:

@@ -12,6 +12,10 @@ ID_HEADINGS = (
         for space in ("_", " ", "")
     ),
     "idstud",
+    *(f"{who}{space}number" for who in ("student", "candidate") for space in ("_", " ")),
+    "学号",
+    "考号",
+    "准考证号",
     "examinee",
     "student",
     "candidate",

@@ -226,6 +226,8 @@ class _Packer:
         return f"Item {self.arranged.items[item]!r} holds {value!r} for examinee {who!r}"
 
     def _advice(self, item: int, value: object) -> str:
+        if isinstance(value, str) and len(value) > 1 and value == self._heading(item):
+            return "The row repeats the header, as when files are pasted together. Delete it."
         if (label := self._user_missing(item).get(token(value))) is not None:
             rule = f"The file marks it as missing{f' ({label!r})' if label else ''}, but not of which kind."
         elif (top := self.q.tops[item]) > 1:
@@ -243,8 +245,7 @@ class _Packer:
                 )
         return (
             f"{rule} If that code means not given, pass {option('missing', value)}; "
-            "if omitted or not reached, "
-            "declare it with omitted= or not_reached=."
+            "if omitted or not reached, declare it with omitted= or not_reached=."
         )
 
 

@@ -9,7 +9,9 @@ from cogdiag.data.cells import number, numbers, spell
 from cogdiag.data.grid import Grid
 from cogdiag.data.names import fold
 
-_TOTALS = re.compile(r"((grand )?totals?|sum|mean|average|summe|gesamt|合计|总计|合計|平均):?")
+_TOTALS = re.compile(
+    r"((grand )?totals?|sum|(overall |class )?(mean|average)|summe|gesamt|合计|总计|合計|平均):?"
+)
 
 
 def without_totals(grid: Grid) -> Grid:

@@ -73,6 +73,10 @@ def _decoded(path: Path, encoding: str) -> Iterator[tuple[bytes, float]]:
                 yield (block := text.encode()), raw.tell() / (length + 1) if length else 0
                 line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
         except UnicodeDecodeError as error:
+            if error.object.startswith(b"PK\3\4"):
+                raise DataError(
+                    f"{path.name} is a zip archive. Unpack it, or if it is a workbook, name it .xlsx."
+                ) from None
             line += error.object[: error.start].count(b"\n")
             raise DataError(
                 f"Line {line} of {path.name} is not {encoding} text. Say which encoding the file has, such "

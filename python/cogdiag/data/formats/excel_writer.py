@@ -24,8 +24,7 @@ def write_workbook(tables: Iterable[pa.Table], path: Path, progress: Callable[[f
     if len(table) > _SHEET_ROWS or table.num_columns > _SHEET_COLUMNS:
         raise DataError(
             f"The table has at least {len(table):,} rows and {table.num_columns:,} columns, and a sheet "
-            "holds "
-            f"{_SHEET_ROWS:,} by {_SHEET_COLUMNS:,}. Write .csv or .parquet."
+            f"holds {_SHEET_ROWS:,} by {_SHEET_COLUMNS:,}. Write .csv or .parquet."
         )
     with (
         path.open("wb") as file,

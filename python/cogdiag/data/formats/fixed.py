@@ -45,6 +45,8 @@ def read_fixed(path: Path, encoding: str, fields: Fields, size: int | None) -> I
     """The named fields of each line, whole or in pieces of about `size` bytes."""
     units, unit, reach, first_line = _units(encoding), None, 0, 1
     for text, share in read_pieces(path, encoding, size):
+        if not text:
+            raise DataError(f"{path.name} is empty.")
         lines = _lines(text)
         unit = unit or _unit_of(lines, units, fields, path.name)
         if spread := unit not in (None, _CHARACTERS):
@@ -69,7 +71,8 @@ def read_fixed(path: Path, encoding: str, fields: Fields, size: int | None) -> I
 
 
 def _lines(text: memoryview) -> pa.Array:
-    whole = pa.array([bytes(text)], pa.large_binary()).view(pa.large_string())
+    # Scanners from the days of DOS end a file with Ctrl-Z.
+    whole = pa.array([bytes(text).removesuffix(b"\x1a")], pa.large_binary()).view(pa.large_string())
     lines = pc.split_pattern(whole, "\n" if pc.match_substring(whole, "\n")[0].as_py() else "\r").flatten()
     return pc.utf8_rtrim(lines if lines[-1].as_py() else lines[:-1], "\r")
 

@@ -65,11 +65,13 @@ def read_delimited(
 
 def _on_ragged(row: Any, dialect: Dialect) -> tuple[str, str]:
     cells = f"{row.actual_columns} cell{'s' * (row.actual_columns > 1)}"
-    return (
-        f"The row {row.text[:40]!r} has {cells} where the table has {dialect.width}",
+    advice = (
         f"Give it a cell for each column, put quotes around any text that holds {dialect.separator!r}, "
-        "or delete it if it is not data.",
+        "or delete it if it is not data."
     )
+    if (row.number, row.actual_columns) == (1, dialect.width + 1):
+        advice += " If the rows start with their names, as R writes them, start the header with 'id'."
+    return f"The row {row.text[:40]!r} has {cells} where the table has {dialect.width}", advice
 
 
 def _parse_all(pieces: Iterator[Piece], dialect: Dialect, threads: int, source: str) -> Iterator[_Parsed]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cogdiag.data.cells import Marks, Rows, arrow_text, spell, text_bytes
+from cogdiag.data.cells import Marks, Rows, arrow_text, is_blank, spell, text_bytes
 from cogdiag.data.grid import Grid
 from cogdiag.data.ids import label_of, one_row_each
 from cogdiag.data.key import Key
@@ -36,7 +36,7 @@ def arrange(
 
     orders = key.positions(q.items) if key else [list(range(len(q.items)))]
     widths = [len(form) for form in key.forms.values()] if key else [len(q.items)]
-    if fixed and (field := len(text[0].as_py())) < max(widths):
+    if fixed and len(text) and (field := len(text[0].as_py())) < max(widths):
         raise DataError(
             f"The answers' field has {field} positions, and the test {max(widths)} items. "
             "Correct the positions."
@@ -55,13 +55,10 @@ def arrange(
         for item, position in enumerate(order):
             if position >= 0:
                 points[item, part_rows] = characters[position]
-    if (
-        forms is not None
-    ):  # So that someone on an unknown form does not pass for someone who answered nothing.
+    if forms is not None:
+        # So that someone on an unknown form does not pass for someone who answered nothing.
         unknown = np.flatnonzero(forms == len(widths))
-        points[0, unknown[pc.utf8_length(pc.utf8_trim_whitespace(text.take(unknown))).to_numpy() > 0]] = ord(
-            "?"
-        )
+        points[0, unknown[~is_blank(text.take(unknown))]] = ord("?")
     grid = grid.noting(f"The answer strings were read in the order of the {'key' if key else 'Q-matrix'}.")
     columns = [Marks.of_characters(row) for row in points]
     return Arranged(

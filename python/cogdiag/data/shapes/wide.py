@@ -60,10 +60,9 @@ def _by_position(grid: Grid, q: QMatrix, layout: Layout) -> list[int]:
         )
         raise DataError(
             f"The responses have shape {len(grid), len(places)}, but the Q-matrix has {len(q.items)} items, "
-            "and "
-            f"they are matched by position since {nameless}. "
-            "Responses need a row per examinee and a column per "
-            "item, and the Q-matrix a row per item: if either is the other way round, transpose it."
+            f"and they are matched by position since {nameless}. Responses need a row per examinee and a "
+            "column per item, and the Q-matrix a row per item: "
+            "if either is the other way round, transpose it."
         )
     return places
 
@@ -84,6 +83,5 @@ def _why_none_match(grid: Grid, q: QMatrix) -> str:
         return " The responses look transposed: they need a row per examinee."
     return suggestion(q.items[0], grid.names) or (
         f" For answer strings, name their column, as in {option('answers', 'responses')}; "
-        "for a row per answer, "
-        "name the columns of items and of scores with long= (--long)."
+        "for a row per answer, name the columns of items and of scores with long= (--long)."
     )
