@@ -10,6 +10,8 @@ from .data.analysis import item_analysis as item_analysis
 from .data.checking import Check as Check
 from .data.checking import check as check
 from .data.output import write_table as write_table
+from .data.partitions import Partitions as Partitions
+from .data.partitions import read_partitions as read_partitions
 from .data.qmatrix import read_qmatrix as read_qmatrix
 from .data.responses import Responses as Responses
 from .data.responses import read_chunks as read_chunks

@@ -1,6 +1,7 @@
 """No argument to the extension crashes the interpreter. CI runs these under the sanitizers too."""
 
 import contextlib
+import itertools
 
 import numpy as np
 import pytest
@@ -134,6 +135,62 @@ def test_any_probabilities_give_probabilities(success, proportions, rule, thresh
 
 
 PLANES = np.zeros((1, 6), dtype=np.uint8)
+SEARCH = {
+    "starts": 6,
+    "initial": [],
+    "tolerance": 0.01,
+    "max_passes": 20,
+    "seed": 0,
+    "threads": 3,
+    "progress": None,
+}
+
+
+def sample(planes=PLANES):
+    return _core.Sample.create(structure(), [(planes.copy(), None, 0)], 1)
+
+
+class Relay:
+    """A source in Python. `spoil` may change its sums, and hears the number of the call."""
+
+    def __init__(self, sample, spoil=lambda sums, call: sums):
+        self.sample, self.spoil, self.calls = sample, spoil, itertools.count()
+        self.n_rows, self.cost = sample.n_rows, sample.cost
+
+    def expect(self, probabilities, kind):
+        return self.spoil(self.sample.expect(probabilities, kind, 1), next(self.calls))
+
+    def subsample(self, n_rows, seed):
+        return Relay(self.sample.subsample(n_rows, seed, 1), self.spoil)
+
+
+def test_a_source_in_python_gives_the_same_bits():
+    built, planes = structure(), np.random.default_rng(0).integers(0, 2, (1, 20_000), dtype=np.uint8)
+    own = _core.Sample.create(built, [(planes, None, 0)], 1)
+    direct, relayed = (_core.calibrate(built, source, **SEARCH) for source in (own, Relay(own)))
+    assert (relayed.deviance, relayed.success.tolist()) == (direct.deviance, direct.success.tolist())
+
+
+@pytest.mark.parametrize("failing", [0, 3, 8])
+@pytest.mark.parametrize("error", [ZeroDivisionError, KeyboardInterrupt])
+def test_an_error_in_a_source_comes_back_from_any_thread(failing, error):
+    def spoil(sums, call):
+        if call == failing:
+            raise error
+        return sums
+
+    with pytest.raises(error):
+        _core.calibrate(structure(), Relay(sample(), spoil), **SEARCH)
+
+
+@given(
+    any_planes(), st.integers(1, 9), st.lists(st.floats(0, 1), min_size=12, max_size=12), st.integers(0, 2)
+)
+def test_a_sample_outlives_its_arguments_and_takes_any_probabilities(planes, n_rows, probabilities, kind):
+    with refusing:
+        some = sample(planes).subsample(n_rows, 0, 2)
+        assert some.n_rows == n_rows
+        assert len(some.expect(np.array(probabilities), kind, 2)[1]) >= 12
 
 
 @pytest.mark.parametrize(
@@ -164,6 +221,20 @@ PLANES = np.zeros((1, 6), dtype=np.uint8)
         lambda: structure(n_groups=2**63),
         lambda: structure(prior=np.ones(3)),
         lambda: structure(distribution=_core.Distribution.log_linear(EVERY[:2], [1])),
+        lambda: _core.sort_by_group(PLANES, 4, None, np.zeros(5, np.int16), 1, 1),
+        lambda: _core.sort_by_group(PLANES, 4, None, np.full(6, -1, np.int16), 2, 1),
+        lambda: _core.sort_by_group(PLANES, 4, None, np.full(6, 2, np.int16), 2, 1),
+        lambda: _core.sort_by_group(PLANES, 4, None, None, 0, 1),
+        lambda: _core.sort_by_group(PLANES, 4, np.ones(7), None, 1, 1),
+        lambda: sample().expect(np.full(11, 0.5), 0, 1),
+        lambda: sample().expect(np.full(12, np.nan), 0, 1),
+        lambda: sample().expect(np.full(12, 0.5), 9, 1),
+        lambda: sample().subsample(0, 0, 1),
+        lambda: sample(PLANES[:, :0]).subsample(1, 0, 1),
+        lambda: _core.calibrate(structure(), sample(), **SEARCH),
+        lambda: _core.calibrate(structure(), Relay(sample(), lambda sums, _: None), **SEARCH),
+        lambda: _core.calibrate(structure(), Relay(sample(), lambda sums, _: (0.0, np.ones(3))), **SEARCH),
+        lambda: _core.calibrate(structure(), Relay(sample(), lambda sums, _: (0.0, -1 - sums[1])), **SEARCH),
         lambda: calibrate(None, PLANES),
         lambda: calibrate(structure(), np.zeros((2, 6), dtype=np.uint8)),
         lambda: calibrate(structure(), PLANES, np.ones(5)),

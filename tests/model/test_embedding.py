@@ -2,10 +2,12 @@
 
 import json
 import multiprocessing
+import pickle
 import re
 import runpy
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import FrozenInstanceError
 from functools import partial
 from pathlib import Path
 
@@ -83,6 +85,29 @@ def test_workers_share_one_model(workers):
     with make(2) as pool:
         parts = list(pool.map(partial(model.score_array, threads=2), np.split(x, 6)))
     assert np.array_equal(np.vstack([part.probabilities for part in parts]), expected)
+
+
+@pytest.mark.parametrize("rule", ["eap", "map", "mle"])
+def test_a_result_does_not_depend_on_who_else_is_in_the_call(rule):
+    x = cd.simulate(MODEL, 30_000).to_numpy(float, copy=True)
+    x[:10_000, :5] = np.nan
+    x[20_000:][np.random.default_rng(0).random(x[20_000:].shape) < 0.2] = np.nan
+    together = MODEL.score_array(x, rule=rule)
+    for row in range(0, len(x), 301):
+        for alone, column in zip(MODEL.score_array(x[row], rule=rule), together, strict=True):
+            assert np.array_equal(alone[0], column[row], equal_nan=True)
+
+
+def test_a_model_cannot_be_changed_even_after_a_pickle():
+    before = MODEL.score_array(SCORES.to_numpy()).probabilities.copy()
+    for model in (MODEL, pickle.loads(pickle.dumps(MODEL))):
+        with pytest.raises(FrozenInstanceError):
+            model.success = model.success / 2
+        for numbers in (model.success, model.proportions, model.specification.profiles):
+            with pytest.raises(ValueError, match="read-only"):
+                numbers[0] = 0
+        model.score_array(SCORES.to_numpy()).probabilities[:] = 0
+        assert np.array_equal(model.score_array(SCORES.to_numpy()).probabilities, before)
 
 
 @pytest.fixture

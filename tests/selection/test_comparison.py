@@ -8,7 +8,7 @@ from scipy import stats
 import cogdiag as cd
 import oracle
 from cogdiag.cli import main
-from cogdiag.selection.agreement import kappa
+from cogdiag.selection.agreement import kappa, tallies
 
 Q = oracle.random_q(18, 3)
 
@@ -73,7 +73,7 @@ def test_the_bootstrap_keeps_a_true_hierarchy_and_rejects_a_false_one():
 
 def test_kappa_by_hand():
     first, second = np.repeat([[1, 1], [1, 0], [0, 1], [0, 0]], [20, 5, 10, 15], axis=0).T[:, :, None]
-    assert kappa(first, second, None) == pytest.approx([0.4])
+    assert kappa(tallies(first, second, None)) == pytest.approx([0.4])
 
 
 def test_item_choice_finds_each_items_model_and_can_be_fitted():

@@ -7,6 +7,7 @@ from typing import Any
 from cogdiag.calibration.options import prior_shapes, with_anchors, with_distribution
 from cogdiag.calibration.result import Fit
 from cogdiag.calibration.search import MAX_PASSES, Convergence, Search
+from cogdiag.data.partitions import Partitions, as_partitions, is_partitioned
 from cogdiag.data.qmatrix import QMatrix, read_qmatrix
 from cogdiag.data.responses import Codes, Responses, read_responses
 from cogdiag.data.steps import PartialCredit
@@ -15,6 +16,7 @@ from cogdiag.errors import DataError, listing
 from cogdiag.evaluation.cohort import Cohort
 from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.examinees import Examinees
+from cogdiag.evaluation.scattered import Scattered
 from cogdiag.model.model import Model
 from cogdiag.model.skill_space import permitted_profiles
 from cogdiag.model.specification import Specification
@@ -51,7 +53,8 @@ def fit(
     ----------
     responses
         A DataFrame (ids in the index, items matched to `q` by name), a 2-D array (items by position),
-        a path, or the result of `read_responses`. NaN, NA or an empty cell means not given.
+        a path, a Dask DataFrame, or the result of `read_responses` or `read_partitions`.
+        NaN, NA or an empty cell means not given.
     q
         A DataFrame (items in the index, a column per skill), an array or a path.
     model
@@ -67,7 +70,8 @@ def fit(
     missing
         Codes that mean not given, such as ``[9, -1]``. Any other stray value is an error.
     weights, groups
-        One value per examinee, or a column's name. Each group has its own profile proportions.
+        One value per examinee, or a column's name (with Dask, only that).
+        Each group has its own profile proportions.
     hierarchy
         Pairs ``(prerequisite, skill)``.
     profiles
@@ -91,23 +95,24 @@ def fit(
     max_passes
         The most passes over the examinees that one start may take.
     seed, threads
-        The same input and seed give the same result on any number of threads.
+        The same input and seed give the same result on any number of threads. With Dask, these are the
+        threads of each task, and by default 1.
     progress
         Called now and then with the share of the work done, from 0 to 1.
     """
     search = Search(starts, tolerance, max_passes, seed, threads, progress)
     q = read_qmatrix(q, partial_credit=partial_credit)
-    examinees, q = read_inputs(responses, q, missing, weights, groups, threads)
+    cohort, q = read_inputs(responses, q, missing, weights, groups, threads)
     specification = Specification.of(
         q, model, link, monotone, permitted_profiles(q.skills, hierarchy, profiles)
     )
-    specification = replace(specification, groups=examinees.groups, prior=prior_shapes(prior))
+    specification = replace(specification, groups=cohort.groups, prior=prior_shapes(prior))
     specification = with_anchors(with_distribution(specification, distribution), anchors).sharing(
         interchangeable
     )
     if start is not None and not (isinstance(start, Model) and start.specification.q.needs == q.needs):
         raise DataError("start must be a Model with the same Q-matrix, such as an earlier fit.model.")
-    return calibrate(specification, examinees, search, [start] if start else [])
+    return calibrate(specification, cohort, search, [start] if start else [])
 
 
 def calibrate(
@@ -127,37 +132,39 @@ def evaluate(
     threads: int | None = None,
 ) -> Fit:
     """A fit at a model's own parameters, with nothing estimated. Without `groups`, they are pooled."""
-    examinees, q = read_inputs(responses, model.specification.q, missing, weights, groups, threads)
+    cohort, q = read_inputs(responses, model.specification.q, missing, weights, groups, threads)
     if q.steps != model.specification.q.steps:
         raise DataError(
             "These responses were read with other top scores than the model's. Read them with model.q."
         )
-    if groups is not None and examinees.groups != model.specification.groups:
+    if groups is not None and cohort.groups != model.specification.groups:
         raise DataError(
-            f"The groups are {listing(examinees.groups)}, but the model's are "
+            f"The groups are {listing(cohort.groups)}, but the model's are "
             f"{listing(model.specification.groups) or 'none'}. Leave out groups to pool them."
         )
     if groups is None and model.specification.groups:
         model = replace(model, specification=replace(model.specification, groups=()), by_group=None)
-    evidence = Evidence(model, examinees, threads)
+    evidence = Evidence(model, cohort, threads)
     return Fit(evidence, evidence.deviance(), Convergence(True, 0.0, 0, 0, 0), Search(threads=threads))
 
 
 def read_inputs(
     responses: Any, q: Any, missing: Codes, weights: Any, groups: Any, threads: int | None
-) -> tuple[Examinees, QMatrix]:
+) -> tuple[Cohort, QMatrix]:
     """Checked examinees, and a Q-matrix that has taken its item names from them if it had none."""
     q = read_qmatrix(q)
-    if isinstance(responses, Examinees):
+    if isinstance(responses, Cohort):
         return responses, q
-    if isinstance(responses, Responses) and responses.chains.keys() == q.chains.keys():
-        q = q.declaring(responses.partial_credit)
-    columns = (
-        []
-        if isinstance(responses, Responses)
-        else [name for name in (weights, groups) if isinstance(name, str)]
-    )
-    checked = read_responses(responses, q, missing=missing, carry=columns, threads=threads)
-    return Examinees.of(checked, weights, groups, threads), q if checked.items == q.items else replace(
-        q, items=checked.items, named=True
-    )
+    read = responses.q if isinstance(responses, Partitions) else responses
+    if isinstance(read, Responses | QMatrix) and read.chains.keys() == q.chains.keys():
+        q = q.declaring(read.partial_credit)
+    cohort: Cohort
+    if is_partitioned(responses):
+        cohort = Scattered(as_partitions(responses, q, threads, missing=missing), weights, groups)
+        items = cohort.items
+    else:
+        columns = [name for name in (weights, groups) if isinstance(name, str)]
+        carry = [] if isinstance(responses, Responses) else columns
+        checked = read_responses(responses, q, missing=missing, carry=carry, threads=threads)
+        cohort, items = Examinees.of(checked, weights, groups, threads), checked.items
+    return cohort, q if items == q.items else replace(q, items=items, named=True)

@@ -11,7 +11,7 @@ from cogdiag.calibration import summary
 from cogdiag.calibration.resampling import Bootstrap, Replicates, plausible_models
 from cogdiag.calibration.search import Convergence, Search
 from cogdiag.data.responses import Responses
-from cogdiag.display import Text, page, section
+from cogdiag.display import Text, counted, page, section
 from cogdiag.errors import Unavailable, require_choice
 from cogdiag.evaluation import absolute, estimates
 from cogdiag.evaluation.evidence import Evidence
@@ -37,6 +37,10 @@ class Fit:
     convergence: Convergence
     search: Search
     _covariances: dict[Errors, Covariance | str] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.evidence.cohort, Examinees):
+            self._headline()  # Its sums are kept, so that the fit still prints once the cluster has gone.
 
     @property
     def model(self) -> Model:
@@ -227,7 +231,7 @@ class Fit:
             "skill": len(self.model.skills),
         }
         lines = [
-            ", ".join(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in sizes.items()),
+            ", ".join(counted(n, noun) for noun, n in sizes.items()),
             *summary.design(self.evidence),
             f"Deviance {self.deviance:.2f}, AIC {self.aic:.2f}, BIC {self.bic:.2f}, {self.n_parameters:,} "
             "parameters",

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import cogdiag as cd
+from cogdiag.cli.cluster import Scheduler, connected, read_for_fit
 from cogdiag.cli.design import DEFAULT_DESIGN, Design
 from cogdiag.cli.progress import progress_bar
 from cogdiag.cli.reading import DEFAULT_READING, Reading
@@ -26,6 +27,7 @@ def compare(
     out: Path | None = None,
     table: Path | None = None,
     threads: int | None = None,
+    scheduler: Scheduler = None,
     design: Design = DEFAULT_DESIGN,
     reading: Reading = DEFAULT_READING,
 ) -> None:
@@ -57,24 +59,24 @@ def compare(
     for path, others in ((out, inputs), (table, [*inputs, out])):
         if path:
             check_output(path, others)
-    with progress_bar("Reading") as progress:
-        answers, q = design.read(responses, qmatrix, reading, threads, progress)
-    with progress_bar("Fitting") as progress:
-        names = [name for text in models for name in text.split(",")]
-        comparison = cd.compare(
-            answers,
-            q,
-            names,
-            recommend=recommend,
-            bootstrap=bootstrap,
-            threads=threads,
-            progress=progress,
-            **design.keywords,
-        )
-    if table:
-        write_table(comparison.table, table)
-    if out:
-        comparison.fits[comparison.recommended].model.save(out)
-    print(comparison.summary())
+    with connected(scheduler):
+        answers, q = read_for_fit(responses, qmatrix, design, reading, threads, scheduler)
+        with progress_bar("Fitting") as progress:
+            names = [name for text in models for name in text.split(",")]
+            comparison = cd.compare(
+                answers,
+                q,
+                names,
+                recommend=recommend,
+                bootstrap=bootstrap,
+                threads=threads,
+                progress=progress,
+                **design.keywords,
+            )
+        if table:
+            write_table(comparison.table, table)
+        if out:
+            comparison.fits[comparison.recommended].model.save(out)
+        print(comparison.summary())
     if out:
         print(f"\nThe {comparison.recommended} model is in {out}.")

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import cogdiag as cd
+from cogdiag.cli.cluster import Scheduler, connected, read_for_fit
 from cogdiag.cli.design import DEFAULT_DESIGN, Design
 from cogdiag.cli.progress import progress_bar
 from cogdiag.cli.reading import DEFAULT_READING, Reading
@@ -15,6 +16,7 @@ def fit(
     model: str = "gdina",
     link: str | None = None,
     threads: int | None = None,
+    scheduler: Scheduler = None,
     design: Design = DEFAULT_DESIGN,
     reading: Reading = DEFAULT_READING,
 ) -> None:
@@ -39,11 +41,13 @@ def fit(
 
     if out:
         check_output(out, [responses, qmatrix, reading.key, design.anchors])
-    with progress_bar("Reading") as progress:
-        answers, q = design.read(responses, qmatrix, reading, threads, progress)
-    with progress_bar("Fitting") as progress:
-        result = cd.fit(answers, q, model, link=link, threads=threads, progress=progress, **design.keywords)
-    if out:
-        result.model.save(out)
-    print(result.summary())
+    with connected(scheduler):
+        answers, q = read_for_fit(responses, qmatrix, design, reading, threads, scheduler)
+        with progress_bar("Fitting") as progress:
+            result = cd.fit(
+                answers, q, model, link=link, threads=threads, progress=progress, **design.keywords
+            )
+        if out:
+            result.model.save(out)
+        print(result.summary())
     print(f"\nThe model is in {out}." if out else "\nTo keep the model for scoring, pass --out model.json.")

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from cyclopts import Parameter
 
 import cogdiag as cd
+from cogdiag.cli.cluster import Scheduler, connected
 from cogdiag.cli.progress import progress_bar
 from cogdiag.cli.reading import DEFAULT_READING, Reading
 from cogdiag.errors import DataError
@@ -19,6 +20,7 @@ def score(
     rule: Literal["eap", "map", "mle"] = "eap",
     threshold: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = (),
     threads: int | None = None,
+    scheduler: Scheduler = None,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Give each examinee their skill profile.
@@ -44,15 +46,16 @@ def score(
     check_output(out, [model, reading.key])
     loaded = cd.load(model)
     thresholds = _by_skill(threshold, loaded.skills)
-    with progress_bar("Scoring") as progress:
+    with connected(scheduler), progress_bar("Scoring") as progress:
+        source: Path | cd.Partitions = responses
+        options = reading.keywords
+        if scheduler is not None:
+            source, options = (
+                cd.read_partitions(responses, loaded.specification.q, threads=threads, **options),
+                {},
+            )
         summary = loaded.score_file(
-            responses,
-            out,
-            rule=rule,
-            threshold=thresholds,
-            threads=threads,
-            progress=progress,
-            **reading.keywords,
+            source, out, rule=rule, threshold=thresholds, threads=threads, progress=progress, **options
         )
     print(summary, file=sys.stderr)
 

@@ -6,11 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cogdiag.arrays import Floats
+from cogdiag.data.cells import numbers
+from cogdiag.data.ids import label_of
 from cogdiag.errors import DataError
-
-
-def named(ids: "pd.Index[Any]", row: Any) -> str:
-    return repr(ids[[row]].tolist()[0])
 
 
 def per_examinee(values: Any, ids: "pd.Index[Any]", what: str) -> "pd.Series[Any]":
@@ -24,7 +22,7 @@ def per_examinee(values: Any, ids: "pd.Index[Any]", what: str) -> "pd.Series[Any
         places = labels.get_indexer(ids.astype(str)) if labels.is_unique else np.full(1, -1)
         if places.min(initial=0) < 0:
             raise DataError(
-                f"The {what}s are labelled, but do not hold examinee {named(ids, places.argmin())} "
+                f"The {what}s are labelled, but do not hold examinee {label_of(ids, int(places.argmin()))!r} "
                 "once. Label them by id, or pass an array."
             )
         column = column.iloc[places]
@@ -36,10 +34,9 @@ def per_examinee(values: Any, ids: "pd.Index[Any]", what: str) -> "pd.Series[Any
 def checked_weights(values: Any, ids: "pd.Index[Any]") -> Floats:
     """A number of 0 or more for each id, matched as by `per_examinee`. It may be a view of `values`."""
     column = per_examinee(values, ids, "weight")
-    numbers = column if column.dtype.kind in "biuf" else pd.to_numeric(column, errors="coerce")
-    weights = numbers.to_numpy(dtype=float)
+    weights = numbers(column)
     if not (weights.min(initial=0) >= 0 and weights.max(initial=0) < 1e100):
         row = int(((weights >= 0) & (weights < 1e100)).argmin())
         held = "no weight" if pd.isna(value := column.iloc[[row]].tolist()[0]) else f"the weight {value!r}"
-        raise DataError(f"Examinee {named(ids, row)} has {held}. Give everyone a number of 0 or more.")
+        raise DataError(f"Examinee {label_of(ids, row)!r} has {held}. Give everyone a number of 0 or more.")
     return weights

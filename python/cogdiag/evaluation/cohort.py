@@ -70,7 +70,7 @@ class Cohort(ABC):
 
     def sizes(self, power: int = 1) -> Floats:
         """By group, the sum of the weights to this power."""
-        sums = self.total(lambda part: {part.group: part.size(power)})
+        sums = self.total(lambda part: {part.group: part.size(power)}) or {}
         return np.array([sums.get(group, 0) for group in range(len(self.groups) or 1)], float)
 
     @cached_property
@@ -85,7 +85,7 @@ class Cohort(ABC):
         return np.asarray(sizes / sizes.sum())
 
     def matches(self, other: "Cohort") -> bool:
-        """Whether both hold the same answers with the same weights, in any order and any groups."""
+        """Whether both hold the same answers with the same weights, whatever their groups."""
         if self is other:
             return True
         mine, theirs = self.total(_checksums), other.total(_checksums)

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from cogdiag import _core
 from cogdiag.arrays import Floats
 from cogdiag.data.description import Description
+from cogdiag.data.ids import label_of
 from cogdiag.data.responses import Responses
 from cogdiag.data.screening import pull_of_the_rest
-from cogdiag.data.weights import checked_weights, named, per_examinee
+from cogdiag.data.weights import checked_weights, per_examinee
 from cogdiag.errors import DataError, listing, suggestion
 from cogdiag.evaluation.cohort import Cohort, Part
 from cogdiag.model.specification import Specification
@@ -94,6 +95,13 @@ class Examinees(Cohort):
     def threads_per_part(self, threads: int | None) -> int:
         return thread_count(threads)
 
+    def matches(self, other: Cohort) -> bool:
+        if not isinstance(other, Examinees):
+            return super().matches(other)
+        return np.array_equal(self.responses.planes, other.responses.planes) and np.array_equal(
+            np.array(self.weights), np.array(other.weights)
+        )
+
     def in_memory(self) -> "Examinees":
         return self
 
@@ -135,7 +143,7 @@ def read_groups(values: Any, responses: Responses) -> "tuple[NDArray[np.int16], 
     codes, names = coded_groups(per_examinee(_given(values, responses, "group"), responses.ids, "group"))
     if codes.min(initial=0) < 0:
         raise DataError(
-            f"Examinee {named(responses.ids, codes.argmin())} has no group. "
+            f"Examinee {label_of(responses.ids, int(codes.argmin()))!r} has no group. "
             "Give everyone one, or leave them out."
         )
     return codes, names

@@ -1,9 +1,10 @@
 """A calibrated model: frozen parameters, and no examinee data."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
-from typing import Any
+from typing import Any, cast
 
 import pandas as pd
 from numpy.typing import ArrayLike
@@ -11,8 +12,9 @@ from numpy.typing import ArrayLike
 from cogdiag import _core
 from cogdiag.data.description import Description
 from cogdiag.data.output import check_output, write_table
+from cogdiag.data.partitions import as_partitions, is_partitioned
 from cogdiag.data.qmatrix import read_qmatrix
-from cogdiag.data.responses import Codes, Responses, read_chunks, read_responses
+from cogdiag.data.responses import Codes, read_chunks, read_responses
 from cogdiag.data.tables import FilePath
 from cogdiag.display import Text, page, section
 from cogdiag.errors import require_choice
@@ -114,7 +116,8 @@ class Model(Parameters):
         Parameters
         ----------
         responses
-            A DataFrame, an array or a path; or one examinee, as a Series or a list.
+            A DataFrame, an array or a path; or one examinee, as a Series or a list. A Dask DataFrame, or
+            the result of `read_partitions`, gives a Dask DataFrame, which is scored when it is computed.
         rule
             "eap" decides each skill by its own probability, "map" takes the likeliest profile, and
             "mle" the profile under which the answers are likeliest.
@@ -132,6 +135,12 @@ class Model(Parameters):
         bears on, is NA and "?". `answered` counts items, and `total` points.
         """
         thresholds = thresholds_for(self.skills, rule, threshold)
+        if is_partitioned(responses):
+            partitions = as_partitions(responses, self.specification.q, threads, missing=missing)
+            each = partial(
+                self.score, rule=rule, threshold=thresholds, blanks=blanks, threads=partitions.threads
+            )
+            return cast(pd.DataFrame, partitions.to_frame(each))
         checked = read_responses(responses, self.specification.q, missing=missing, threads=threads)
         scores = score_table(self.scorer, checked, self.skills, rule, thresholds, thread_count(threads))
         if self.levels:
@@ -157,29 +166,41 @@ class Model(Parameters):
 
     def score_file(
         self,
-        responses: FilePath,
+        responses: Any,
         out: FilePath,
         *,
         rule: Rule = "eap",
         threshold: Threshold = 0.5,
         blanks: Blanks | None = None,
         threads: int | None = None,
+        progress: Callable[[float], object] | None = None,
         **reading: Any,
     ) -> Text:
         """Score a file or a folder of any size chunk by chunk, write the scores, and say what was read.
 
-        It takes the keywords of `score` and of `read_responses`. `out` is as for `write_table`.
+        It takes the keywords of `score` and of `read_responses`. `out` is as for `write_table`. Given the
+        result of `read_partitions`, or a Dask DataFrame, the workers read and score, and this process writes.
         """
-        thresholds, read = thresholds_for(self.skills, rule, threshold), Description()
-        check_output(out, [responses] if isinstance(responses, str | PathLike) else [])
+        q, read = self.specification.q, Description()
+        score = partial(
+            self.score, rule=rule, threshold=thresholds_for(self.skills, rule, threshold), blanks=blanks
+        )
+        if is_partitioned(responses):
+            partitions = as_partitions(responses, q, threads, **reading)
+            check_output(out, [partitions.path])
+            scored = partitions.tables(partial(score, threads=partitions.threads), progress)
+        else:
+            check_output(out, [responses] if isinstance(responses, str | PathLike) else [])
+            chunks = read_chunks(responses, q, threads=threads, progress=progress, **reading)
+            scored = ((score(chunk, threads=threads), Description.of(chunk)) for chunk in chunks)
 
-        def scores(chunk: Responses) -> pd.DataFrame:
-            read.add(chunk)
-            table = self.score(chunk, rule=rule, threshold=thresholds, blanks=blanks, threads=threads)
-            return table.rename_axis("id")
+        def tables() -> Iterator[pd.DataFrame]:
+            nonlocal read
+            for table, description in scored:
+                read += description
+                yield table.rename_axis("id")
 
-        chunks = read_chunks(responses, self.specification.q, threads=threads, **reading)
-        write_table(map(scores, chunks), out, rounded=True, threads=threads)
+        write_table(tables(), out, rounded=True, threads=threads)
         return page(section(f"Wrote the scores of {read.n_examinees:,} examinees to {out}.", read.lines()))
 
     def for_group(self, group: object) -> "Model":

@@ -27,9 +27,9 @@ class Parameters:
     """A row of proportions for each group; `proportions` is then their weighted mean."""
 
     def __post_init__(self) -> None:
-        frozen(self.success)
-        frozen(self.proportions)
-        frozen(self.group_rows)
+        for numbers in (self.success, self.proportions, self.group_rows):
+            frozen(numbers)
+        frozen(self.specification.profiles)  # A pickle thaws them.
         if not isinstance(self.levels, Levels | None):
             raise DataError(f"Give Levels, such as panel.levels, not a {type(self.levels).__name__}.")
         if self.levels:

@@ -47,7 +47,7 @@ def profile_columns(
 ) -> tuple[Any, dict[str, Any]]:
     """The profiles as text, and a nullable boolean column per skill."""
     codes, kinds = pd.factorize(decided.astype(np.int64) << 32 | mastered)
-    names = pd.Index(patterns.spell(kinds & 0xFFFFFFFF, len(skills), kinds >> 32))
+    names = pd.Index(patterns.spell(kinds & 0xFFFFFFFF, len(skills), kinds >> 32), dtype=str)
     codes[answered == 0] = -1
     decisions = {
         skill: pd.arrays.BooleanArray(mastered & (1 << k) != 0, decided & (1 << k) == 0)

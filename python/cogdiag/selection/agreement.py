@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from cogdiag.arrays import Floats, ratio
 from cogdiag.calibration.result import Fit
+from cogdiag.evaluation.evidence import Stratum
 from cogdiag.model import patterns
-from cogdiag.resources import thread_count
+from cogdiag.model.model import Model
 
 
 def profile_distance(first: Any, second: Any) -> float:
@@ -21,29 +22,42 @@ def profile_distance(first: Any, second: Any) -> float:
     return float(np.linalg.norm(pd.Series(first).sub(pd.Series(second), fill_value=0)))
 
 
-def _decisions(fit: Fit) -> NDArray[np.uint8]:
+def _decisions(model: Model, stratum: Stratum) -> NDArray[np.uint8]:
     """Examinees by skills: 1 where the skill is mastered under EAP."""
-    skills, evidence = fit.model.skills, fit.evidence
-    mastered = fit.model.scorer.score(
-        fit.responses.planes, "eap", [0.5] * len(skills), thread_count(evidence.threads)
-    )[1]
-    return patterns.bits(mastered[evidence.examinees.counted], len(skills))
+    mastered = model.scorer.score(stratum.planes, "eap", [0.5] * len(model.skills), stratum.threads)[1]
+    return patterns.bits(mastered, len(model.skills))
 
 
-def kappa(first: NDArray[np.uint8], second: NDArray[np.uint8], weights: Floats | None) -> Floats:
-    """Cohen's kappa for each column."""
-    one, other, same = (
-        np.average(marks, axis=0, weights=weights) for marks in (first, second, first == second)
+def tallies(first: NDArray[np.uint8], second: NDArray[np.uint8], weights: Floats | None) -> Floats:
+    """For each column, the weight of those marked in the first, in the second, alike in both, and all."""
+    weights = np.ones(len(first)) if weights is None else weights
+    return np.array(
+        [
+            np.einsum("i,ik->k", weights, marks)
+            for marks in (first, second, first == second, np.ones_like(first))
+        ]
     )
+
+
+def kappa(sums: Floats) -> Floats:
+    """Cohen's kappa for each column of `tallies`."""
+    one, other, same = sums[:3] / sums[3]
     chance = one * other + (1 - one) * (1 - other)
     return ratio(same - chance, 1 - chance)
 
 
 def kappa_table(fits: Mapping[str, Fit], reference: str) -> pd.DataFrame:
     """Skills by fits to the same examinees: the kappa of each one's decisions against the reference's."""
-    examinees, standard = fits[reference].evidence.examinees, _decisions(fits[reference])
-    weights = None if examinees.weights is None else examinees.weights[examinees.counted]
+    models, evidence = {label: own.model for label, own in fits.items()}, fits[reference].evidence
+
+    def of_stratum(stratum: Stratum) -> dict[str, Floats]:
+        standard = _decisions(models[reference], stratum)
+        return {
+            label: tallies(_decisions(own, stratum), standard, stratum.weights)
+            for label, own in models.items()
+        }
+
     return pd.DataFrame(
-        {label: kappa(_decisions(own), standard, weights) for label, own in fits.items()},
-        index=pd.Index(fits[reference].model.skills, name="skill"),
+        {label: kappa(sums) for label, sums in evidence.total(of_stratum).items()},
+        index=pd.Index(evidence.model.skills, name="skill"),
     )

@@ -10,7 +10,6 @@ import pandas as pd
 
 from cogdiag.calibration.fitting import fit, read_inputs
 from cogdiag.calibration.result import Fit
-from cogdiag.data.description import describe
 from cogdiag.data.qmatrix import read_qmatrix
 from cogdiag.display import Text, page, section
 from cogdiag.errors import DataError, Unavailable, listing, require_choice
@@ -58,7 +57,7 @@ class Comparison:
         return page(
             section("Recommended", [self.reason]),
             repr(chosen),
-            section("Data", describe(chosen.responses)),
+            section("Data", chosen.evidence.cohort.description.lines()),
             section("Relative fit", table.filter(_RELATIVE)),
             section("Absolute fit", table.filter(_ABSOLUTE)),
             section(f"Against {self.reference}", table.drop(self.reference).filter(_AGAINST)),
@@ -171,11 +170,12 @@ def compare(
         raise DataError("models is empty. List at least one, such as 'gdina'.")
     missing, weights, groups = (options.pop(name, None) for name in ("missing", "weights", "groups"))
     q = read_qmatrix(q, partial_credit=options.pop("partial_credit", None))
-    examinees, q = read_inputs(responses, q, missing, weights, groups, options.get("threads"))
+    cohort, q = read_inputs(responses, q, missing, weights, groups, options.get("threads"))
+    cohort = cohort.in_memory() if bootstrap else cohort
     fits: dict[str, Fit] = {}
     for label, model in named.items():
         report = progress and (lambda share: progress((len(fits) + share) / len(named)))
-        fits[label] = fit(examinees, q, model, progress=report, **options)
+        fits[label] = fit(cohort, q, model, progress=report, **options)
     for label in sorted(fits, key=lambda label: fits[label].n_parameters):
         outer = fits[label].model.specification
         nested = [other for other in fits.values() if is_nested(other.model.specification, outer)]

@@ -84,7 +84,7 @@ def _overruled(fit: Fit, table: pd.DataFrame) -> Iterator[tuple[str, float]]:
             named_model(str(name), None, own.n_skills) if item in tested else own for item, own in items
         )
         reduced = calibrate(
-            replace(specification, item_models=models), fit.evidence.examinees, search, [fit.model]
+            replace(specification, item_models=models), fit.evidence.cohort, search, [fit.model]
         )
         statistic, _, p = chi_square_test(reduced, fit)
         if rows["wald"].sum() > _CONTRADICTION * statistic:

@@ -54,7 +54,7 @@ def is_nested(inner: Specification, outer: Specification) -> bool:
 def refit(fit: Fit, specification: Specification) -> Fit:
     """A small change to a fit, from its estimates. It takes one thread, since many run side by side."""
     search = replace(fit.search, starts=0, threads=1, progress=None)
-    return calibrate(specification, fit.evidence.examinees, search, [fit.model])
+    return calibrate(specification, fit.evidence.cohort, search, [fit.model])
 
 
 def no_worse_than(fit: Fit, nested: list[Fit]) -> Fit:
@@ -63,7 +63,7 @@ def no_worse_than(fit: Fit, nested: list[Fit]) -> Fit:
     better = [own.model for own in nested if own.deviance < fit.deviance]
     if not (better := [model for model in better if model.specification.q.needs == needs]):
         return fit
-    again = calibrate(fit.model.specification, fit.evidence.examinees, replace(fit.search, starts=0), better)
+    again = calibrate(fit.model.specification, fit.evidence.cohort, replace(fit.search, starts=0), better)
     return replace(again, search=fit.search) if again.deviance < fit.deviance else fit
 
 
@@ -113,11 +113,7 @@ def lr_test(smaller: Fit, larger: Fit, *, bootstrap: int = 0, seed: int = 0) -> 
         too: as for a hierarchy against the free model, or DINA against monotone G-DINA.
     """
     inner, outer = smaller.model.specification, larger.model.specification
-    mine, theirs = smaller.evidence.examinees, larger.evidence.examinees
-    if not (
-        np.array_equal(mine.responses.planes, theirs.responses.planes)
-        and np.array_equal(np.array(mine.weights), np.array(theirs.weights))
-    ):
+    if not smaller.evidence.cohort.matches(larger.evidence.cohort):
         raise DataError("The two fits have different responses or weights. Fit both to the same examinees.")
     if not is_nested(inner, outer):
         raise DataError(
@@ -130,7 +126,7 @@ def lr_test(smaller: Fit, larger: Fit, *, bootstrap: int = 0, seed: int = 0) -> 
         drawn = redraw(
             smaller.model,
             smaller.responses,
-            mine.group_codes,
+            smaller.evidence.examinees.group_codes,
             np.random.default_rng([seed, replication]),
         )
         null, other = (
