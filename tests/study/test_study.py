@@ -117,7 +117,7 @@ def test_a_survey_gets_replicate_errors_dif_and_drift(study, tmp_path):
         anchors = "old.json"
         n_earlier = 5000
         distribution = { kind = "higher_order", slopes = "rasch" }"""
-    lines = "[model.replicates]", f"weights = {list(replicates)}", 'method = "jk1"'
+    lines = "[model.replicates]", 'weights = "rep0..rep24"', 'method = "jk1"'
     result = cd.run_study(study(*lines, model=model))
     options = {"weights": "w", "groups": "region", "distribution": cd.HigherOrder(slopes="rasch")}
     fit = cd.fit(responses, example.q, "acdm", anchors=anchors, **options)

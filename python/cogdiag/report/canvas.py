@@ -2,6 +2,7 @@
 
 import base64
 import io
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#000000", "#cc79a7", "#e69f00", "#
 _MARKERS = "os^DvPX*<>h"
 _DASHES = ("-", "--", "-.", ":")
 _CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
+_TURN = threading.RLock()
 
 
 def series(number: int) -> dict[str, Any]:
@@ -50,12 +52,20 @@ def _style() -> dict[Any, Any]:
 
 
 @contextmanager
+def _styled() -> Iterator[None]:
+    """matplotlib's settings belong to the whole process, so threads take turns at changing them."""
+    from matplotlib import rc_context
+
+    with _TURN, rc_context(_style()):
+        yield
+
+
+@contextmanager
 def canvas(height: float) -> Iterator["Figure"]:
     """A figure that belongs to no window, so that it is safe on a server and is freed like any object."""
-    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    with rc_context(_style()):
+    with _styled():
         yield Figure((WIDTH, height), layout="constrained")
 
 
@@ -69,10 +79,8 @@ def label_rows(axes: "Axes", labels: Sequence[object]) -> None:
 
 def as_image(figure: "Figure") -> str:
     """A data address of the figure as SVG. Its text stays text, so the browser finds fonts for any script."""
-    from matplotlib import rc_context
-
     svg = io.BytesIO()
-    with rc_context(_style()), warnings.catch_warnings():
+    with _styled(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         warnings.filterwarnings("ignore", "constrained_layout not applied")
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))

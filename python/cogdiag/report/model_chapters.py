@@ -148,7 +148,7 @@ def absolute_fit(fit: Fit) -> Chapter:
 
 def _source_of(se: Errors) -> str:
     if isinstance(se, Replicates):
-        return f"Standard errors are from replicate weights ({se.method.upper()})."
+        return f"Standard errors are from replicate weights ({se.method})."
     if isinstance(se, str) and se != "bootstrap":
         return f"Standard errors are from outer products of scores ({se})."
     return "Standard errors are from the bootstrap."

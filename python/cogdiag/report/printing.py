@@ -25,7 +25,7 @@ _MODELS = {"gdina": "G-DINA"} | {
     name: name.upper() for name in ("lcdm", "dina", "dino", "acdm", "llm", "crum", "rrum", "nida", "nido")
 }
 _PART = "Shown here: {0:,} of {2:,} rows, and {1:,} of {3:,} columns."
-_P_VALUE = re.compile(r"(?!r_with)(.*_)?p(_holm)?")
+_P_VALUE = re.compile(r"(?!r_with)(.*_)?p(_holm|_equal)?")
 
 
 @dataclass(frozen=True)

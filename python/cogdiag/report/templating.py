@@ -43,10 +43,10 @@ def html_template(name: str, templates: FilePath | None, **common: Any) -> Calla
     }
     module = vars(_load(environment, "parts.html").module)
     parts = {key: lru_cache(4096)(macro) for key, macro in module.items() if isinstance(macro, Macro)}
-    environment.globals["parts"] = SimpleNamespace(**parts)
     environment.filters |= parts
     template = _load(environment, name)
-    template.globals = dict(template.globals)  # It is copied for every page, and a ChainMap is slow to copy.
+    # They are copied for every page, and Jinja's own ChainMap is slow to copy.
+    template.globals = {**template.globals, "parts": SimpleNamespace(**parts)}
 
     def render(**values: Any) -> bytes:
         try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from inspect import signature
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
@@ -12,11 +12,10 @@ from cogdiag.model.model import Model
 from cogdiag.standards.panel.cuts import Panel, angoff
 from cogdiag.standards.panel.ratings import PerItem
 from cogdiag.standards.placements import bookmark
+from cogdiag.standards.policy import MethodName
 from cogdiag.standards.profiles import profile_cuts
 from cogdiag.standards.sheet import Sheet
 from cogdiag.standards.standard import Standard
-
-MethodName = Literal["modified", "yes_no", "extended", "bookmark", "profiles"]
 
 _FUNCTIONS: dict[str, Callable[..., Standard]] = {"bookmark": bookmark, "profiles": profile_cuts}
 _ITEM_OPTIONS = {"maximum": "scale", "weight": "item_weights", "p_value": "p_values"}

@@ -14,6 +14,7 @@ from cogdiag.model.form import SCORE_DECIMALS, Form
 from cogdiag.model.levels import Levels
 from cogdiag.standards.sheet import Sheet, positions
 
+MethodName = Literal["modified", "yes_no", "extended", "bookmark", "profiles"]
 Rounding = Literal["nearest", "up", "down", "none"]
 Statistic = Literal["mean", "median"]
 

@@ -70,7 +70,7 @@ def diagnose_all(
 
 def write_examinees(table: pd.DataFrame, path: Path, threads: int | None) -> None:
     try:
-        write_table(table.rename_axis("id"), path, threads=threads)
+        write_table(table.rename_axis("id"), path, rounded=True, threads=threads)
     except DataError as error:
         raise DataError(f"{error} In a study, the key format under [scoring] sets the file type.") from None
 

@@ -1,6 +1,7 @@
 """What a study file may say. The sections' keys are the keywords of the functions that they feed."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,9 +18,8 @@ from cogdiag.model.form import Blanks
 from cogdiag.model.scoring import Rule
 from cogdiag.report.pages import Format
 from cogdiag.report.pdf import Paper
-from cogdiag.standards.methods import MethodName
 from cogdiag.standards.panel.ratings import Missing
-from cogdiag.standards.policy import Rounding, Statistic
+from cogdiag.standards.policy import MethodName, Rounding, Statistic
 
 FORMAT = 1
 
@@ -71,7 +71,14 @@ class ReplicatesSection(Section, frozen=True):
 
     @property
     def columns(self) -> list[str]:
-        return as_list(self.weights)
+        """The names, with a run such as "rep01..rep80" spelt out."""
+        names = []
+        for name in as_list(self.weights):
+            if run := re.fullmatch(r"(.*?)(\d{1,4})\.\.\1(\d{1,4})", name):
+                names += [f"{run[1]}{n:0{len(run[2])}}" for n in range(int(run[2]), int(run[3]) + 1)]
+            else:
+                names.append(name)
+        return names
 
 
 class ModelSection(Section, frozen=True):
