@@ -161,9 +161,9 @@ def cpu_clock():
 
 
 def milliseconds(call, clock):
-    """The best of up to five calls, and of at least two, since the first may import or fit what it needs."""
+    """The best of up to five calls. The first may import or fit what it needs, so only a long one is alone."""
     seconds = []
-    while len(seconds) < 2 or (len(seconds) < 5 and sum(seconds) < 0.2):
+    while len(seconds) < 5 and sum(seconds) < (3 if len(seconds) == 1 else 0.2):
         start = clock()
         call()
         seconds.append(clock() - start)
