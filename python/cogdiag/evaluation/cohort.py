@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,6 @@ from cogdiag.arrays import Floats
 from cogdiag.data.description import Description
 from cogdiag.errors import DataError, listing
 from cogdiag.model.specification import Specification
-
-if TYPE_CHECKING:
-    from cogdiag.evaluation.examinees import Examinees
 
 _T = TypeVar("_T")
 
@@ -50,10 +47,6 @@ class Cohort(ABC):
 
     @abstractmethod
     def threads_per_part(self, threads: int | None) -> int: ...
-
-    @abstractmethod
-    def in_memory(self) -> "Examinees":
-        """For what is not a sum. It raises `Unavailable` if the examinees are elsewhere."""
 
     @property
     @abstractmethod

@@ -12,7 +12,7 @@ from cogdiag import _core
 from cogdiag.arrays import Floats, ratio
 from cogdiag.data.screening import answer_counts
 from cogdiag.evaluation.cohort import Cohort, Part
-from cogdiag.evaluation.examinees import Examinees
+from cogdiag.evaluation.examinees import Examinees, in_memory
 from cogdiag.evaluation.gaps import any_gaps
 from cogdiag.model.model import Model
 from cogdiag.resources import require_memory, thread_count
@@ -83,7 +83,7 @@ class Evidence:
     @property
     def examinees(self) -> Examinees:
         """For what needs their rows, and so cannot be had on a cluster."""
-        return self.cohort.in_memory()
+        return in_memory(self.cohort)
 
     @cached_property
     def group_models(self) -> list[Model]:

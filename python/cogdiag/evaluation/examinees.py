@@ -17,7 +17,7 @@ from cogdiag.data.ids import label_of
 from cogdiag.data.responses import Responses
 from cogdiag.data.screening import pull_of_the_rest
 from cogdiag.data.weights import checked_weights, per_examinee
-from cogdiag.errors import DataError, listing, suggestion
+from cogdiag.errors import DataError, Unavailable, listing, suggestion
 from cogdiag.evaluation.cohort import Cohort, Part
 from cogdiag.model.specification import Specification
 from cogdiag.resources import require_memory, thread_count
@@ -102,9 +102,6 @@ class Examinees(Cohort):
             np.array(self.weights), np.array(other.weights)
         )
 
-    def in_memory(self) -> "Examinees":
-        return self
-
     @property
     def is_weighted(self) -> bool:
         return self.weights is not None
@@ -116,6 +113,16 @@ class Examinees(Cohort):
     @cached_property
     def pull(self) -> Floats:
         return pull_of_the_rest(self.responses)
+
+
+def in_memory(cohort: Cohort) -> Examinees:
+    """For what is not a sum."""
+    if not isinstance(cohort, Examinees):
+        raise Unavailable(
+            "This needs the examinees' rows, which stay on Dask's workers. Fit or evaluate some of them in "
+            "memory, as in cd.fit(responses.sample(frac=0.01).compute(), q)."
+        )
+    return cohort
 
 
 def _given(values: Any, responses: Responses, what: str) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from threading import RLock
-from typing import Any, NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from cogdiag.data.held import Held
 from cogdiag.data.partitions import Partitions, has_ids
 from cogdiag.data.responses import Responses
 from cogdiag.data.screening import pull_of_the_rest
-from cogdiag.errors import DataError, Unavailable, listing
+from cogdiag.errors import DataError, listing
 from cogdiag.evaluation.cohort import Cohort, Part
 from cogdiag.evaluation.examinees import Examinees, coded_groups, read_groups, read_weights
 from cogdiag.model.specification import Specification
@@ -152,12 +152,6 @@ class Scattered(Cohort):
 
     def threads_per_part(self, threads: int | None) -> int:
         return 1 if threads is None else thread_count(threads)
-
-    def in_memory(self) -> NoReturn:
-        raise Unavailable(
-            "This needs the examinees' rows, which stay on Dask's workers. Fit or evaluate some of them in "
-            "memory, as in cd.fit(responses.sample(frac=0.01).compute(), q)."
-        )
 
     @property
     def is_weighted(self) -> bool:

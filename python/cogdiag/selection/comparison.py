@@ -13,6 +13,7 @@ from cogdiag.calibration.result import Fit
 from cogdiag.data.qmatrix import read_qmatrix
 from cogdiag.display import Text, page, section
 from cogdiag.errors import DataError, Unavailable, listing, require_choice
+from cogdiag.evaluation.examinees import in_memory
 from cogdiag.model.items import canonical_name
 from cogdiag.selection.agreement import kappa_table, profile_distance
 from cogdiag.selection.nesting import is_nested, lr_test, no_worse_than
@@ -171,7 +172,7 @@ def compare(
     missing, weights, groups = (options.pop(name, None) for name in ("missing", "weights", "groups"))
     q = read_qmatrix(q, partial_credit=options.pop("partial_credit", None))
     cohort, q = read_inputs(responses, q, missing, weights, groups, options.get("threads"))
-    cohort = cohort.in_memory() if bootstrap else cohort
+    cohort = in_memory(cohort) if bootstrap else cohort
     fits: dict[str, Fit] = {}
     for label, model in named.items():
         report = progress and (lambda share: progress((len(fits) + share) / len(named)))
