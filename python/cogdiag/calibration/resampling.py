@@ -79,6 +79,8 @@ class Replicates:
         require_choice("method", self.method, ("jk1", "jk2", "brr", "fay"))
         if not 0 <= self.fay < 1:
             raise DataError(f"fay={self.fay!r} must be from 0 to below 1.")
+        if self.scale is not None and not 0 < self.scale < np.inf:
+            raise DataError(f"scale={self.scale!r} must be a number above 0.")
 
     def covariance(self, evidence: Evidence, search: Search) -> Covariance:
         table = self.weights

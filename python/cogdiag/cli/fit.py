@@ -1,10 +1,13 @@
+from dataclasses import replace
 from pathlib import Path
 
 import cogdiag as cd
 from cogdiag.cli.cluster import Scheduler, connected, read_for_fit
 from cogdiag.cli.design import DEFAULT_DESIGN, Design
+from cogdiag.cli.estimates import DEFAULT_ESTIMATES, Estimates
 from cogdiag.cli.progress import progress_bar
 from cogdiag.cli.reading import DEFAULT_READING, Reading
+from cogdiag.errors import DataError
 
 
 def fit(
@@ -18,6 +21,7 @@ def fit(
     threads: int | None = None,
     scheduler: Scheduler = None,
     design: Design = DEFAULT_DESIGN,
+    estimates: Estimates = DEFAULT_ESTIMATES,
     reading: Reading = DEFAULT_READING,
 ) -> None:
     """Calibrate a model, and print its summary.
@@ -37,17 +41,23 @@ def fit(
     threads
         By default, all usable cores.
     """
-    from cogdiag.data.output import check_output
+    from cogdiag.data.output import check_output, write_table
 
-    if out:
-        check_output(out, [responses, qmatrix, reading.key, design.anchors])
+    outputs = [path for path in (out, estimates.parameters, estimates.prevalences) if path]
+    for path in outputs:
+        check_output(path, [responses, qmatrix, reading.key, design.anchors])
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise DataError("Give --out, --parameters and --prevalences each a file of its own.")
+    estimates.check(on_cluster=scheduler is not None)
+    options, reading = design.keywords, replace(reading, carry=(*reading.carry, *estimates.columns))
     with connected(scheduler):
         answers, q = read_for_fit(responses, qmatrix, design, reading, threads, scheduler)
+        se, answers = estimates.errors(answers, design)
         with progress_bar("Fitting") as progress:
-            result = cd.fit(
-                answers, q, model, link=link, threads=threads, progress=progress, **design.keywords
-            )
+            result = cd.fit(answers, q, model, link=link, threads=threads, progress=progress, **options)
         if out:
             result.model.save(out)
         print(result.summary())
+        for path, table in estimates.tables(result, se).items():
+            write_table(table, path)
     print(f"\nThe model is in {out}." if out else "\nTo keep the model for scoring, pass --out model.json.")
