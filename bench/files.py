@@ -112,7 +112,7 @@ def measure(shape, n, model, folder, repeats):
         out.unlink(missing_ok=True)
         return timeit.timeit(job, number=1)
 
-    call, reading, scoring, process, command = np.min([[*map(seconds, jobs)] for _ in range(repeats)], axis=0)
+    call, reading, scoring, process, command = (min(seconds(job) for _ in range(repeats)) for job in jobs)
     cells = [shape, f"{n:,}", f"{path.stat().st_size / 1e6:.0f}", f"{call:.2f}"]
     cells += [f"{own:.2f} ({own / call:.1f}x)" for own in (reading, scoring)]
     cells += [f"{process:.2f}", f"{command:.2f} ({command / process:.1f}x)", f"{command / call:.1f}x"]

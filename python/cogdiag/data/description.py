@@ -71,10 +71,6 @@ class Description:
             tuple(dict.fromkeys(self.notes + other.notes)),
         )
 
-    def add(self, responses: Responses) -> "Description":
-        vars(self).update(vars(self + Description.of(responses)))
-        return self
-
     def lines(self) -> list[str]:
         tally, cells = self.tally, self.n_examinees * self.n_items
         kinds = [kind for kind in Kind if tally[kind] and kind < Kind.STRAY]

@@ -85,4 +85,5 @@ class Ledger:
                 if earlier is not chunk:
                     where = f"on row {its_row} of" if its_row else "in"
                     fault = f"The id {who!r} stands {where} {earlier.source}, and again"
+                    fault += "" if row else f" in {chunk.source}"
                     problems.add(Problem(chunk.source, row, "id", fault, _OWN_ID))

@@ -16,8 +16,7 @@ from cogdiag.data.coding import NOT_GIVEN, RIGHT, WRONG, Coding, Kind
 from cogdiag.data.ids import label_of
 from cogdiag.data.layout import NO_ROW, Arranged
 from cogdiag.data.names import option
-from cogdiag.data.packed import Choices, RightAnswers, Tally
-from cogdiag.data.packed import Planes as Planes
+from cogdiag.data.packed import Choices, Planes, RightAnswers, Tally
 from cogdiag.data.parallel import each
 from cogdiag.data.problems import Problems
 from cogdiag.data.steps import MAX_STEPS, Stepped
@@ -44,10 +43,15 @@ def pack_numbers(
     if stray:
         return None
     masks = _GAP_BITS & ~q.later_bits if q and q.steps else [_GAP_BITS] * len(planes)
-    gaps = sum(int(np.bitwise_count(bits).sum()) for bits in map(np.bitwise_and, planes, masks) if bits.any())
+    gaps = sum(each(_count_bits, list(zip(planes, masks, strict=True)), planes.shape[1], threads))
     floats = (block for block in blocks if block.dtype.kind == "f")
     blanks = sum(int(np.count_nonzero(np.isnan(block))) for block in floats) if codes and gaps else gaps
     return planes, Counter({Kind.BLANK: blanks, Kind.MISSING: gaps - blanks})
+
+
+def _count_bits(masked: tuple[Planes, np.uint8]) -> int:
+    plane, mask = masked
+    return int(np.bitwise_count(plane & mask).sum()) if np.bitwise_or.reduce(plane) & mask else 0
 
 
 def blank_examinees(columns: Iterable[Marks], coding: Coding) -> Rows:
