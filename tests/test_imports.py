@@ -1,6 +1,7 @@
 """Imports run one way. Those inside functions and those for type checkers count too."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import cogdiag as cd
@@ -45,3 +46,7 @@ def test_no_module_imports_from_a_higher_layer():
     assert "cogdiag.model.model" in IMPORTS["cogdiag.calibration.fitting"]
     upward = [(user, used) for user in IMPORTS for used in IMPORTS[user] if height(used) > height(user)]
     assert upward == []
+
+
+def test_no_modules_import_each_other():
+    TopologicalSorter(IMPORTS).prepare()  # Raises CycleError, which names the modules.
