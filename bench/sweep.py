@@ -161,7 +161,7 @@ def cpu_clock():
 
 
 def milliseconds(call, clock):
-    """The best of up to five calls. The first may import or fit what it needs, so only a long one is alone."""
+    """The best of up to 5 calls. The first may import or fit what it needs, so it seldom stands alone."""
     seconds = []
     while len(seconds) < 5 and sum(seconds) < (3 if len(seconds) == 1 else 0.2):
         start = clock()
