@@ -90,7 +90,9 @@ def test_scores_are_lazy_and_equal_those_in_memory(dd, survey):
     scores = model.score(uneven(dd, table, 0, 5000), missing=9, rule="map")
     expected = model.score(table, missing=9, rule="map")
     assert isinstance(scores, dd.DataFrame)
-    pd.testing.assert_frame_equal(scores.compute(), expected, check_exact=True, check_index_type=False)
+    found = scores.compute()
+    assert found.index.tolist() == table.index.tolist()
+    pd.testing.assert_frame_equal(found.set_axis(table.index), expected, check_exact=True)
     assert scores.dtypes.equals(expected.dtypes)
     undeclared = model.score(dd.from_pandas(table, npartitions=2))
     assert undeclared.known_divisions

@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import cogdiag as cd
-from cogdiag.evaluation import estimates, forms
+from cogdiag.evaluation import cohort, estimates, forms
 from cogdiag.evaluation.examinees import Examinees
 from cogdiag.sums import added
+from statistics_of import tables
 
 
 def test_sums_follow_the_shape_of_their_terms_and_leave_them_alone():
@@ -52,6 +54,14 @@ def test_common_forms_are_those_of_a_group_by(dd, survey, monkeypatch, most, lea
     for source in (table, dd.from_pandas(table, npartitions=9)):
         found = forms.common_forms(cd.evaluate(model, source, missing=9).evidence)
         assert sorted(np.trim_zeros(form.sizes, "b").tolist() for form in found) == expected
+
+
+def test_long_parts_may_be_taken_in_pieces(survey, design, monkeypatch):
+    model = cd.fit(survey[2], survey[1], "dina", starts=1, **design).model
+    whole = tables(cd.evaluate(model, survey[2], **design))
+    monkeypatch.setattr(cohort, "PIECE_ROWS", 1700)
+    for name, table in tables(cd.evaluate(model, survey[2], **design)).items():
+        pd.testing.assert_frame_equal(table, whole[name], rtol=1e-8)
 
 
 def test_a_prevalence_that_the_data_cannot_tell_has_no_standard_error(fitted):

@@ -110,8 +110,9 @@ def test_the_commands_take_a_scheduler(cluster, folder, survey, tmp_path, monkey
     assert main(["fit", *fitting, "--model", "dina", "--out", "here.json"]) == 0
     for name in ("there.json", "compared.json"):
         assert cd.load(name).success == pytest.approx(cd.load("here.json").success, abs=1e-3)
-    assert before < (before := cluster.scheduler.n_tasks)
+    assert before < cluster.scheduler.n_tasks
 
+    before = cluster.scheduler.n_tasks
     scoring = ["score", "here.json", str(folder), "--carry", "state", "--out"]
     assert main([*scoring, "here.csv", "--missing", "9"]) == 0
     assert main([*scoring, "there.csv", "--missing", "9", *there]) == 0

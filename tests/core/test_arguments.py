@@ -64,6 +64,17 @@ def test_pack_takes_any_array_or_refuses_it(array, missing, threads, reverse):
         assert stray is None or stray[0] < len(array)
 
 
+def test_wide_numbers_are_told_apart_by_every_bit():
+    one, infinity = np.array([1, np.inf]).view(np.int64).tolist()
+    near = [base ^ (1 << bit) for base in (0, 1, one, infinity) for bit in range(64)]
+    bits = np.array([0, 1, one, infinity, *near], np.uint64)
+    for value in (*bits.view(np.int64), *bits.view(np.float64)):
+        with np.errstate(invalid="ignore"):
+            expected = 0 if value == 0 else 1 if value == 1 else 2 if np.isnan(value) else None
+        planes, stray = _core.pack([np.full(40, value)], [], 1)
+        assert (None if stray else planes[0, 0]) == expected
+
+
 @settings(max_examples=200)
 @given(
     arrays.arrays(float, st.tuples(st.just(4), st.integers(0, 4)), elements=st.floats(-1, 1)),

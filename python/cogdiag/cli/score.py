@@ -50,10 +50,8 @@ def score(
         source: Path | cd.Partitions = responses
         options = reading.keywords
         if scheduler is not None:
-            source, options = (
-                cd.read_partitions(responses, loaded.specification.q, threads=threads, **options),
-                {},
-            )
+            source = cd.read_partitions(responses, loaded.specification.q, threads=threads, **options)
+            options = {}
         summary = loaded.score_file(
             source, out, rule=rule, threshold=thresholds, threads=threads, progress=progress, **options
         )

@@ -1,7 +1,7 @@
 """All that fits and statistics know of the examinees, who may be in memory or on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
@@ -13,6 +13,9 @@ from cogdiag.arrays import Floats
 from cogdiag.data.description import Description
 from cogdiag.errors import DataError, listing
 from cogdiag.model.specification import Specification
+from cogdiag.sums import added
+
+PIECE_ROWS = 1 << 21
 
 _T = TypeVar("_T")
 
@@ -30,6 +33,11 @@ class Part(NamedTuple):
         if self.weights is None or not power:
             return int(self.planes.shape[1])
         return float((self.weights if power == 1 else self.weights**power).sum())
+
+    def pieces(self) -> Iterator["Part"]:
+        for first in range(0, self.planes.shape[1], PIECE_ROWS):
+            rows = slice(first, first + PIECE_ROWS)
+            yield Part(self.planes[:, rows], None if self.weights is None else self.weights[rows], self.group)
 
 
 class Cohort(ABC):
@@ -61,6 +69,10 @@ class Cohort(ABC):
     def pull(self) -> Floats:
         """See `pull_of_the_rest`."""
 
+    def total_in_pieces(self, each: Callable[[Part], _T]) -> _T:
+        """As `total`, for work that takes many bytes an examinee."""
+        return self.total(lambda part: added(map(each, part.pieces())))
+
     def sizes(self, power: int = 1) -> Floats:
         """By group, the sum of the weights to this power."""
         sums = self.total(lambda part: {part.group: part.size(power)}) or {}
@@ -81,7 +93,7 @@ class Cohort(ABC):
         """Whether both hold the same answers with the same weights, whatever their groups."""
         if self is other:
             return True
-        mine, theirs = self.total(_checksums), other.total(_checksums)
+        mine, theirs = self.total_in_pieces(_checksums), other.total_in_pieces(_checksums)
         return mine[0] % 2**64 == theirs[0] % 2**64 and bool(np.isclose(mine[1], theirs[1], 1e-11, 0))
 
     def refuse_empty(self) -> None:

@@ -51,7 +51,9 @@ def _unlinked(evidence: Evidence) -> Iterator[tuple[str, str, str]]:
     if not evidence.has_gaps:
         return
     model, heads = evidence.model, evidence.model.specification.heads
-    within_parts = evidence.cohort.total(lambda part: _islands(distinct_gaps(part.planes, heads, None)[0]))
+    within_parts = evidence.cohort.total_in_pieces(
+        lambda part: _islands(distinct_gaps(part.planes, heads, None)[0])
+    )
     anchored = np.isin(np.arange(len(heads)), list(model.specification.anchored))
     islands = _islands(np.column_stack(within_parts), anchored if anchored.any() else None)
     others = "the anchors" if anchored.any() else "the other forms"

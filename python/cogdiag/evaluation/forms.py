@@ -41,9 +41,9 @@ def common_forms(evidence: Evidence) -> Iterator[FormCounts]:
         return {(part.group, given[:, form].tobytes()): int(counts[form]) for form in enough}
 
     def over(forms: Set[_Form], each: Callable[[Part, Indices, Indices], _T]) -> Mapping[_Form, _T]:
-        return cohort.total(lambda part: _by_form(part, heads, forms, each)) if forms else {}
+        return cohort.total_in_pieces(lambda part: _by_form(part, heads, forms, each)) if forms else {}
 
-    counts = cohort.total(frequent)
+    counts = cohort.total_in_pieces(frequent)
     doubtful = {form for form, count in counts.items() if count < least[form[0]]}
     counts |= over(doubtful, lambda part, rows, steps: len(rows))
     common = {form for form, count in counts.items() if count >= least[form[0]]}

@@ -109,7 +109,7 @@ class _Moments:
                 sums += marks @ marks.T
             return sums
 
-        return np.asarray(self.evidence.cohort.total(of_part))
+        return np.asarray(self.evidence.cohort.total_in_pieces(of_part))
 
     def item_jacobian(self, shares: Floats) -> Floats:
         """Moments by all items' patterns."""
