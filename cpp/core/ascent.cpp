@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kMemory = 16;
 constexpr size_t kPlainSteps = 2;  // Curvature seen so far from the optimum would mislead.
+constexpr size_t kGuidedPasses = 5;
 constexpr int kTrials = 3;
 constexpr double kLeastRoot = 0.6;  // No step takes a root below this share of where EM would put it.
 constexpr double kDamping = 0.2;
@@ -36,9 +37,11 @@ double first_barrier(const Structure& structure, const Source& source) {
 
 }  // namespace
 
-Ascent::Ascent(const Structure& structure, const Source& source, Parameters start, double barrier, Team& team)
+Ascent::Ascent(const Structure& structure, const Source& source, Parameters start, double barrier, Team& team,
+               Axes axes)
     : structure_(&structure),
       source_(&source),
+      axes_(axes),
       barrier_(barrier * first_barrier(structure, source)),
       pass_(barrier > 0 ? Pass::kRough : Pass::kExact),
       here_(visit(std::move(start), team)),
@@ -172,6 +175,16 @@ Ascent::Vector Ascent::stretch() const {
     return factors;
 }
 
+// Newton's step for an EM step.
+Ascent::Vector Ascent::along_axes(Vector step) const {
+    std::ranges::transform(step, here_.roots, step.begin(), std::divides{});
+    Vector move(step.size());
+    const double scale = 0.25 / static_cast<double>(source_->n_rows());
+    for (const Vector& axis : axes_) add_scaled(move, scale * inner(axis, step), axis);
+    std::ranges::transform(move, here_.roots, move.begin(), std::divides{});
+    return move;
+}
+
 // The two-loop recursion, in the present metric.
 void Ascent::aim() {
     direction_ = residual_;
@@ -183,13 +196,22 @@ void Ascent::aim() {
         shares[s] = inner(secants_[s].move, direction_) / curvatures[s];
         add_scaled(direction_, -shares[s], secants_[s].bend);
     }
-    std::ranges::transform(direction_, stretch(), direction_.begin(), std::multiplies{});
+    if (axes_.empty()) {
+        std::ranges::transform(direction_, stretch(), direction_.begin(), std::multiplies{});
+    } else {
+        direction_ = along_axes(direction_);
+    }
     for (size_t s = 0; s < secants_.size(); ++s) {
         if (!(curvatures[s] > 0)) continue;
         add_scaled(direction_, shares[s] - inner(secants_[s].bend, direction_) / curvatures[s],
                    secants_[s].move);
     }
     promised_ = inner(residual_, direction_);
+    // Axes that promise less than EM, or that should have arrived by now, do not suit these examinees.
+    if (!axes_.empty() && (promised_ < inner(residual_, residual_) / 2 || passes_ > kGuidedPasses)) {
+        axes_ = {};
+        aim();
+    }
 }
 
 void Ascent::accept(Point next, double length) {
@@ -225,7 +247,7 @@ void Ascent::accept(Point next, double length) {
 void Ascent::step(Team& team) {
     if (remaining() <= floor()) pass_ = Pass::kExact;
     double length = 1;
-    for (int trial = 0; trial < kTrials && !secants_.empty(); ++trial) {
+    for (int trial = 0; trial < kTrials && !(secants_.empty() && axes_.empty()); ++trial) {
         Point next = visit(project(length), team);
         const double loss = -gain_at(next);
         if (loss <= 0) return accept(std::move(next), length);

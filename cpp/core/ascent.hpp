@@ -20,10 +20,15 @@ namespace cogdiag {
 // The scale of the barrier for a start that is near the optimum of a large sample.
 inline constexpr double kNearBarrier = 3e-4;
 
+// A root of the inverse of one examinee's information: each vector is a move in the layout.
+using Axes = std::span<const std::vector<double>>;
+
 class Ascent {
   public:
     // `barrier` scales the usual first one. Without one, every pass is exact and no step loses.
-    Ascent(const Structure& structure, const Source& source, Parameters start, double barrier, Team& team);
+    // With `axes`, known from like examinees, the first steps are Newton's.
+    Ascent(const Structure& structure, const Source& source, Parameters start, double barrier, Team& team,
+           Axes axes = {});
 
     // Goes on with more examinees, keeping what has been learnt of the curvature.
     void move_to(const Source& source, Team& team);
@@ -71,12 +76,14 @@ class Ascent {
     [[nodiscard]] double held_back() const;
     [[nodiscard]] Parameters project(double length) const;
     [[nodiscard]] Vector stretch() const;
+    [[nodiscard]] Vector along_axes(Vector step) const;
     void take_em_step();
     void accept(Point next, double length);
     void aim();
 
     const Structure* structure_;
     const Source* source_;
+    Axes axes_;
     size_t passes_ = 0;
     size_t steps_ = 0;
     double barrier_ = 0;

@@ -57,12 +57,13 @@ Distribution::Moments Distribution::moments(std::span<const double> coefficients
 void Distribution::maximise(std::span<const double> counts, std::span<double> shares,
                             std::vector<double>& coefficients) const {
     const size_t n = n_coefficients();
-    if (coefficients.empty())
-        std::ranges::transform(ranges_, std::back_inserter(coefficients), &Range::start);
+    const bool warm = !coefficients.empty();
+    if (!warm) std::ranges::transform(ranges_, std::back_inserter(coefficients), &Range::start);
     std::vector<double> observed(counts.begin(), counts.end());
     const double total = std::reduce(counts.begin(), counts.end());
     for (double& count : observed) count /= total + 1e-300;
     double value = evaluate(coefficients, observed, shares);
+    double enough = 0;
     for (int iteration = 0; iteration < 200 && n > 0 && total > 0; ++iteration) {
         const Moments sums = moments(coefficients, observed, shares);
         std::vector<size_t> free;  // All but those that press on a bound.
@@ -100,6 +101,9 @@ void Distribution::maximise(std::span<const double> counts, std::span<double> sh
                 break;
             }
         }
+        // Within a fit, a solution need only be near beside the last one: both then converge together.
+        if (gain < enough) return;
+        if (warm && iteration == 0) enough = 1e-2 * gain;
     }
 }
 

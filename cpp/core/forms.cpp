@@ -14,21 +14,20 @@ constexpr size_t kRowsSurveyed = 8192;
 constexpr size_t kLeastFormRows = 200;  // Fewer would not pay for tables of their own.
 
 template <typename Rows>
-void set_radix(Responses responses, Rows rows, Form& form) {
-    for (size_t p = 0; p < responses.n_planes(); ++p) {
+void set_radix(Responses responses, Rows rows, Form& form, Team& team) {
+    form.radix.resize(responses.n_items);
+    team.run(responses.n_planes(), [&, n_rows = form.n_rows](size_t p) {
         const uint8_t* plane = responses.plane(p);
         uint8_t some = 0;
         uint8_t all = UINT8_MAX;
-        for (size_t i = 0; i < form.n_rows; ++i) {
+        for (size_t i = 0; i < n_rows; ++i) {
             some |= plane[rows(i)];
             all &= plane[rows(i)];
         }
         for (size_t j = p * kItemsPerPlane; j < std::min(responses.n_items, (p + 1) * kItemsPerPlane); ++j) {
-            form.radix.push_back(answer_in(all, j) == kNotGiven    ? 0
-                                 : answer_in(some, j) == kNotGiven ? 3
-                                                                   : 2);
+            form.radix[j] = answer_in(all, j) == kNotGiven ? 0 : answer_in(some, j) == kNotGiven ? 3 : 2;
         }
-    }
+    });
 }
 
 // Forms that collide are merely swept together.
@@ -50,7 +49,7 @@ std::vector<uint32_t> hash_gaps(Responses responses, Team& team) {
 
 std::vector<Form> find_forms(Responses responses, Team& team) {
     Form everyone{responses.n_rows, {}, {}};
-    set_radix(responses, [](size_t i) { return i; }, everyone);
+    set_radix(responses, [](size_t i) { return i; }, everyone, team);
     if (std::ranges::count(everyone.radix, 3) == 0) return {everyone};
 
     const std::vector<uint32_t> hashes = hash_gaps(responses, team);
@@ -77,11 +76,10 @@ std::vector<Form> find_forms(Responses responses, Team& team) {
         forms[found == form_of_hash.end() ? 0 : found->second].rows.push_back(i);
     }
     std::erase_if(forms, [](const Form& form) { return form.rows.empty(); });
-    team.run(forms.size(), [&](size_t f) {
-        Form& form = forms[f];
+    for (Form& form : forms) {
         form.n_rows = form.rows.size();
-        set_radix(responses, [&](size_t i) { return form.rows[i]; }, form);
-    });
+        set_radix(responses, [&](size_t i) { return form.rows[i]; }, form, team);
+    }
     return forms;
 }
 

@@ -18,7 +18,8 @@ namespace {
 // Each chunk builds its own tables, so it must be long enough to pay for them; there must also be enough
 // chunks to share out. Neither may depend on the number of threads.
 size_t rows_per_chunk(size_t n_rows, size_t n_classes) {
-    const auto paying = static_cast<size_t>(36000 / std::sqrt(static_cast<double>(n_classes)));
+    const auto paying =
+        static_cast<size_t>(std::max(36000 / std::sqrt(static_cast<double>(n_classes)), 128.0));
     return std::clamp(n_rows / 128, paying, 4 * paying);
 }
 

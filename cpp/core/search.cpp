@@ -38,10 +38,13 @@ class Search {
         done_ = samples.empty() ? done_ : 0.2;
         if (!samples.empty()) finish({options_.tolerance, subsample_rules(2).same, kAgreement, 2});
 
+        std::vector<std::vector<double>> axes;
+        axes.reserve(options_.axes.size());
+        for (const Estimates& axis : options_.axes) axes.push_back(structure_.move_in_layout(axis));
         std::vector<double> deviances(options_.initial.size());
         race_.enter(deviances.size(), [&](size_t i) {
             Ascent ascent = ascend(source_, structure_.to_layout(options_.initial[i]),
-                                   is_large() ? kNearBarrier : kBarriers[1]);
+                                   is_large() ? kNearBarrier : kBarriers[1], axes);
             deviances[i] = ascent.deviance() - ascent.error();
             return ascent;
         });
@@ -92,10 +95,11 @@ class Search {
         return {0.005 * n_parameters_, 0.5 * n_parameters_, 0.05 * n_parameters_, round};
     }
 
-    [[nodiscard]] Ascent ascend(const Source& source, std::span<const double> start, double barrier) const {
+    [[nodiscard]] Ascent ascend(const Source& source, std::span<const double> start, double barrier,
+                                Axes axes = {}) const {
         Parameters parameters;
         structure_.maximise(start, parameters);
-        return {structure_, source, std::move(parameters), barrier, team_};
+        return {structure_, source, std::move(parameters), barrier, team_, axes};
     }
 
     // Runs batches of starts, each as large as all before it, until nearly all agree.

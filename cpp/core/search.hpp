@@ -12,6 +12,7 @@ namespace cogdiag {
 struct SearchOptions {
     std::optional<size_t> starts;    // By default, as many as the data call for and their size allows.
     std::vector<Estimates> initial;  // Further starts. The result is never worse than any of them.
+    std::vector<Estimates> axes;     // For those: as `Axes`.
     double tolerance;                // On the remaining fall in deviance.
     size_t max_passes;
     uint64_t seed;

@@ -98,22 +98,35 @@ size_t Structure::n_group_parameters() const {
 }
 
 std::vector<double> Structure::to_layout(const Estimates& estimates) const {
-    size_t n_patterns = 0;
-    for (const Item& item : items_) n_patterns += item.cell_of_pattern.size();
-    require(estimates.success.size() == n_patterns &&
-                estimates.proportions.size() == n_groups() * class_of_profile_.size() &&
-                are_probabilities(estimates.success) && are_probabilities(estimates.proportions) &&
+    std::vector<double> layout = move_in_layout(estimates);
+    require(are_probabilities(estimates.success) && are_probabilities(estimates.proportions) &&
                 std::ranges::max(estimates.proportions) > 1e-9,
-            "expected a probability per pattern and a proportion per profile");
-    std::vector<double> layout(size());
-    auto success = estimates.success.begin();
-    for (const Item& item : items_) {
-        for (const size_t cell : item.cell_of_pattern) {
-            layout[offsets_[item.block] + cell] = possible(1 - *success);
-            layout[offsets_[item.block] + n_cells(item) + cell] = possible(*success++);
+            "expected probabilities and proportions");
+    for (size_t b = 0; b < blocks_.size(); ++b) {
+        double* wrong = &layout[offsets_[b]];
+        for (size_t cell = 0, n = blocks_[b].n_cells(); cell < n; ++cell) {
+            wrong[cell] = possible(1 + wrong[cell]);
+            wrong[n + cell] = possible(wrong[n + cell]);
         }
     }
-    auto proportion = estimates.proportions.begin();
+    return layout;
+}
+
+std::vector<double> Structure::move_in_layout(const Estimates& move) const {
+    size_t n_patterns = 0;
+    for (const Item& item : items_) n_patterns += item.cell_of_pattern.size();
+    require(
+        move.success.size() == n_patterns && move.proportions.size() == n_groups() * class_of_profile_.size(),
+        "expected a number per pattern and per profile");
+    std::vector<double> layout(size());
+    auto success = move.success.begin();
+    for (const Item& item : items_) {
+        for (const size_t cell : item.cell_of_pattern) {
+            layout[offsets_[item.block] + cell] = -*success;
+            layout[offsets_[item.block] + n_cells(item) + cell] = *success++;
+        }
+    }
+    auto proportion = move.proportions.begin();
     for (size_t group = 0; group < n_groups(); ++group) {
         for (const size_t c : class_of_profile_) layout[class_offset(group) + c] += *proportion++;
     }

@@ -70,6 +70,8 @@ class Structure {
     }
 
     [[nodiscard]] std::vector<double> to_layout(const Estimates& estimates) const;
+    // The same for a change in the estimates.
+    [[nodiscard]] std::vector<double> move_in_layout(const Estimates& move) const;
     // The profiles of a class get equal shares of it.
     [[nodiscard]] Estimates from_layout(std::span<const double> probabilities) const;
 

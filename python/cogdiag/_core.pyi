@@ -118,6 +118,7 @@ def calibrate(
     *,
     starts: int | None,
     initial: Sequence[tuple[_Floats, _Floats]],
+    axes: Sequence[tuple[_Floats, _Floats]] = (),
     tolerance: float,
     max_passes: int,
     seed: int,

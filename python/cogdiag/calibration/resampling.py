@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, Literal, TypeVar
@@ -11,10 +12,10 @@ import pandas as pd
 
 from cogdiag.arrays import Floats
 from cogdiag.calibration.search import Search
-from cogdiag.errors import DataError, require_choice
+from cogdiag.errors import DataError, Unavailable, require_choice
 from cogdiag.evaluation.evidence import Evidence
 from cogdiag.evaluation.examinees import read_weights
-from cogdiag.evaluation.information import Covariance
+from cogdiag.evaluation.information import Covariance, Information
 from cogdiag.model.model import Model
 from cogdiag.resources import thread_count
 
@@ -108,8 +109,12 @@ def each_replication(work: Callable[[int], _T], count: int, threads: int | None)
 
 
 def _refits(evidence: Evidence, search: Search, weights: Callable[[int], Floats], count: int) -> list[Model]:
-    warm = replace(search, starts=0, threads=1, progress=None)
-    model = evidence.model
+    model, axes = evidence.model, []
+    # The information costs a pass for every ten parameters or so, and is a good guide only in large samples.
+    if model.specification.n_parameters < min(8 * count, evidence.cohort.count / 50):
+        with suppress(Unavailable):
+            axes = Information(evidence, True).newton_axes()
+    warm = replace(search, starts=0, threads=1, progress=None, axes=axes)
     return each_replication(
         lambda r: warm.run(model.specification, evidence.examinees.reweighted(weights(r)), [model])[0],
         count,

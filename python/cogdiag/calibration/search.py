@@ -51,6 +51,8 @@ class Search:
     seed: int = 0
     threads: int | None = None
     progress: Callable[[float], object] | None = None
+    axes: Sequence[tuple[Floats, Floats]] = ()
+    """For refits from one model: its `newton_axes`."""
 
     def __post_init__(self) -> None:
         limits = {"starts": (0, 10_000), "max_passes": (1, 10**9), "seed": (0, 2**64 - 1)}
@@ -112,6 +114,7 @@ class Search:
             source,
             starts=self.starts,
             initial=[_as_start(model, specification) for model in initial],
+            axes=self.axes,
             tolerance=self.tolerance or tolerance,
             max_passes=self.max_passes,
             seed=self.seed,

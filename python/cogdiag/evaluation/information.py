@@ -108,6 +108,16 @@ class Information:
 
         return self.evidence.total(of_stratum)
 
+    def _moves(self, parameters: Floats) -> tuple[Floats, Floats]:
+        """What moves of the parameters, one per column, do to success and to each group's proportions."""
+        by_group = [
+            (model.proportions[:, None] * scores) @ parameters[start:end]
+            for model, scores, start, end in zip(
+                self.evidence.group_models, self._scores, self._ends, self._ends[1:], strict=False
+            )
+        ]
+        return self._jacobian @ parameters[: self._ends[0]], np.array(by_group)
+
     def covariance(self, itemwise: bool = False) -> Covariance:
         with small_algebra(self._ends[-1]):
             apart = np.full((self._ends[-1],) * 2, not itemwise)
@@ -116,19 +126,26 @@ class Information:
             root, null, effect = root_of_inverse(
                 self._matrix(1) * apart, self._matrix(2) * apart if self.evidence.is_weighted else None
             )
-            by_group = [
-                (model.proportions[:, None] * scores) @ root[start:end]
-                for model, scores, start, end in zip(
-                    self.evidence.group_models, self._scores, self._ends, self._ends[1:], strict=False
-                )
-            ]
-            items = slice(self._ends[0])
-            return Covariance(
-                self._jacobian @ root[items],
-                np.array(by_group) if self.with_proportions else None,
-                self._jacobian @ null[items],
-                effect,
-            )
+            success, proportions = self._moves(root)
+            blind = self._jacobian @ null[: self._ends[0]]
+            return Covariance(success, proportions if self.with_proportions else None, blind, effect)
+
+    def newton_axes(self) -> list[tuple[Floats, Floats]]:
+        """A root of the inverse of one examinee's information, as moves in success and in the proportions."""
+        counts = self.evidence.by_group(lambda stratum: stratum.class_counts())
+        with small_algebra(self._ends[-1]):
+            information = self._matrix(1)
+            for group, (model, scores) in enumerate(
+                zip(self.evidence.group_models, self._scores, strict=True)
+            ):
+                # The search moves the roots of the proportions, in which an empty profile has more curvature.
+                shortfall = model.proportions * counts[group].sum() - counts[group]
+                own = slice(*self._ends[group : group + 2])
+                information[own, own] += (scores.T * (shortfall.clip(0) / 2 + 1e-3 * counts[group])) @ scores
+            lengths = np.sqrt(information.diagonal().clip(1e-300))
+            root = root_of_inverse(information / lengths / lengths[:, None], None)[0] / lengths[:, None]
+            success, proportions = self._moves(root * np.sqrt(self.evidence.cohort.count))
+        return list(zip(success.T.copy(), np.vstack(list(proportions)).T.copy(), strict=True))
 
 
 def covariance_of(evidence: Evidence, method: str) -> Covariance:
