@@ -97,7 +97,8 @@ std::vector<Estimates> to_estimates(const std::vector<Numbers>& numbers) {
 
 Solution calibrate(const Structure& structure, const py::object& examinees, std::optional<size_t> starts,
                    const std::vector<Numbers>& initial, const std::vector<Numbers>& axes, double tolerance,
-                   size_t max_passes, uint64_t seed, int threads, const py::object& progress) {
+                   size_t max_passes, uint64_t seed, bool with_deviance, int threads,
+                   const py::object& progress) {
     const auto* sample = py::isinstance<OwnedSample>(examinees) ? examinees.cast<OwnedSample*>() : nullptr;
     require(sample == nullptr || sample->structure == &structure, "the sample is for another structure");
     const auto remote = sample == nullptr ? std::make_unique<PythonSource>(examinees) : nullptr;
@@ -105,10 +106,14 @@ Solution calibrate(const Structure& structure, const py::object& examinees, std:
     require(starts.value_or(1) <= 100000 && starts.value_or(1) + initial.size() > 0,
             "expected 1 to 100,000 starts");
     double done = 0;
-    SearchOptions options{
-        starts, to_estimates(initial), to_estimates(axes), tolerance, max_passes, seed, [&](double share) {
-            done = share;
-        }};
+    SearchOptions options{starts,
+                          to_estimates(initial),
+                          to_estimates(axes),
+                          tolerance,
+                          max_passes,
+                          seed,
+                          with_deviance,
+                          [&](double share) { done = share; }};
     return unlocked(
         threads, [&](Team& team) { return search(structure, source, options, team); },
         [&] {
@@ -127,7 +132,8 @@ void bind_calibration(py::module_& module) {
         .def("expect", expect, "probabilities"_a, "kind"_a, "threads"_a)
         .def("subsample", subsample, "n_rows"_a, "seed"_a, "threads"_a, py::keep_alive<0, 1>());
     module.def("calibrate", calibrate, "structure"_a, "source"_a, py::kw_only(), "starts"_a, "initial"_a,
-               "axes"_a = py::tuple(), "tolerance"_a, "max_passes"_a, "seed"_a, "threads"_a, "progress"_a);
+               "axes"_a = py::tuple(), "tolerance"_a, "max_passes"_a, "seed"_a, "with_deviance"_a = true,
+               "threads"_a, "progress"_a);
     sealed<Solution>(module, "Solution")
         .def_property_readonly("success", [](const Solution& s) { return to_array(s.estimates.success); })
         .def_property_readonly("proportions",

@@ -75,9 +75,12 @@ py::tuple sort_by_group(const Planes& planes, size_t n_items, const Weights& wei
     Array<double> sorted_weights(static_cast<py::ssize_t>(weights ? grouping.n_rows() : 0));
     unlocked(threads,
              [&, to = sorted.mutable_data(), to_weights = sorted_weights.mutable_data()](Team& team) {
-                 if (!in_order)
-                     grouping.copy(responses.data, responses.plane_step, to, responses.n_planes(), team);
-                 if (weights) grouping.copy(responses.weights, 0, to_weights, 1, team);
+                 for (size_t p = 0; p < responses.n_planes() && !in_order; ++p)
+                     grouping.arrange(
+                         to + p * grouping.n_rows(),
+                         [from = responses.plane(p)](size_t row) { return from[row]; }, team);
+                 if (weights)
+                     grouping.arrange(to_weights, [&](size_t row) { return responses.weights[row]; }, team);
              });
     return py::make_tuple(in_order ? py::object(planes) : sorted,
                           weights ? py::object(sorted_weights) : py::none(), grouping.ends());

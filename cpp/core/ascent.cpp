@@ -18,6 +18,7 @@ constexpr size_t kGuidedPasses = 5;
 constexpr int kTrials = 3;
 constexpr double kLeastRoot = 0.6;  // No step takes a root below this share of where EM would put it.
 constexpr double kDamping = 0.2;
+constexpr double kRevival = 0.3;  // Of its own Newton step, for a tiny class: like ones may grow at once.
 // The barrier is lowered when the gain promised under it is this small beside what it holds back.
 constexpr double kBarrierPatience = 0.03;
 constexpr double kBarrierFall = 0.3;
@@ -130,6 +131,13 @@ double Ascent::held_back() const {
     return 2 * barrier_ * held;
 }
 
+Ascent::Growth Ascent::growth(size_t i) const {
+    const double excess = here_.counts[i] - weights_[i] * probabilities()[i];
+    if (excess <= 0 || !structure_->has_free_proportions()) return {};
+    const double share = excess / (here_.squares[i - structure_->class_offset()] + 1e-30);
+    return {share, share * excess};
+}
+
 Parameters Ascent::project(double length) const {
     Vector counts(direction_.size());
     for (size_t i = 0; i < counts.size(); ++i) {
@@ -166,6 +174,9 @@ Ascent::Vector Ascent::stretch() const {
         const double count = here_.counts[i] + barrier_ + 1e-300;
         const double dying = std::max(0.0, 1 - count / (weights_[i] * probabilities()[i] + 1e-300));
         factors[i] = 1 / std::clamp((here_.squares[i - n_cells] + barrier_) / count + dying / 2, 1e-3, 1.0);
+        if (const double share = growth(i).share; share > 3 && residual_[i] > 0)
+            factors[i] =
+                std::max(factors[i], kRevival * here_.roots[i] * (std::sqrt(1 + share) - 1) / residual_[i]);
     }
     const Secant& last = secants_.back();
     Vector stretched = last.bend;
@@ -207,8 +218,13 @@ void Ascent::aim() {
                    secants_[s].move);
     }
     promised_ = inner(residual_, direction_);
-    // Axes that promise less than EM, or that should have arrived by now, do not suit these examinees.
-    if (!axes_.empty() && (promised_ < inner(residual_, residual_) / 2 || passes_ > kGuidedPasses)) {
+    revival_ = 0;
+    for (size_t i = structure_->class_offset(); i < residual_.size(); ++i)
+        revival_ = std::max(revival_, growth(i).gain);
+    // Axes that promise less than simpler steps, or that should have arrived by now, do not suit these
+    // examinees.
+    if (!axes_.empty() &&
+        (promised_ < std::max(revival_, inner(residual_, residual_)) / 2 || passes_ > kGuidedPasses)) {
         axes_ = {};
         aim();
     }
@@ -283,8 +299,8 @@ double Ascent::remaining() const {
     // The direction knows nothing of flat stretches ahead, so a long climb must also have come to rest.
     const auto window = static_cast<ptrdiff_t>(std::min(gains_.size(), passes_ / 12));
     if (gains_.empty()) return INFINITY;
-    return std::max(
-        {floor(), promised_, held_back() / 3, std::reduce(gains_.end() - window, gains_.end()) / 2});
+    return std::max({floor(), promised_, revival_, held_back() / 3,
+                     std::reduce(gains_.end() - window, gains_.end()) / 2});
 }
 
 double Ascent::distance(const Ascent& other) const {

@@ -38,6 +38,8 @@ class Ascent {
     void settle(Team& team);
 
     [[nodiscard]] const std::vector<double>& probabilities() const { return here_.parameters.probabilities; }
+    // Where the next step would try first.
+    [[nodiscard]] std::vector<double> next() const { return project(1).probabilities; }
     // With a prior, this includes its penalty.
     [[nodiscard]] double deviance() const { return here_.deviance; }
     // A bound on its rounding error; 0 after an exact pass.
@@ -69,11 +71,18 @@ class Ascent {
         double weight;  // Makes long and short moves count alike.
     };
 
+    // Newton's step for one class alone, if it is upward.
+    struct Growth {
+        double share = 0;  // Of its present size.
+        double gain = 0;
+    };
+
     Point visit(Parameters parameters, Team& team);
     [[nodiscard]] double gain_at(const Point& next) const;
     [[nodiscard]] double floor() const;
     [[nodiscard]] double inner(const Vector& a, const Vector& b) const;
     [[nodiscard]] double held_back() const;
+    [[nodiscard]] Growth growth(size_t i) const;
     [[nodiscard]] Parameters project(double length) const;
     [[nodiscard]] Vector stretch() const;
     [[nodiscard]] Vector along_axes(Vector step) const;
@@ -94,7 +103,8 @@ class Ascent {
     Vector weights_;   // The metric: the examinees behind each probability.
     std::deque<Secant> secants_;
     Vector direction_;
-    double promised_ = 0;       // The fall in the objective that the direction promises.
+    double promised_ = 0;  // The fall in the objective that the direction promises.
+    double revival_ = 0;  // The most that one class would gain by growing. In a tiny root, that hardly shows.
     std::deque<double> gains_;  // Of the latest steps on this source.
 };
 

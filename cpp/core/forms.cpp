@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/buffer.hpp"
+#include "core/grouping.hpp"
 
 namespace cogdiag {
 namespace {
@@ -31,54 +31,70 @@ void set_radix(Responses responses, Rows rows, Form& form, Team& team) {
 }
 
 // Forms that collide are merely swept together.
-std::vector<uint32_t> hash_gaps(Responses responses, Team& team) {
-    std::vector<uint32_t> hashes(responses.n_rows);
-    team.run(divide_up(responses.n_rows, kRowsPerTask), [&](size_t task) {
-        const size_t end = std::min(responses.n_rows, (task + 1) * kRowsPerTask);
-        uint32_t* hash = hashes.data();
-        for (size_t p = 0; p < responses.n_planes(); ++p) {
-            const uint8_t* plane = responses.plane(p);
-            for (size_t i = task * kRowsPerTask; i < end; ++i)
-                hash[i] = hash[i] * 0x01000193 + (plane[i] & kGapBits);
-        }
-    });
-    return hashes;
+void hash_gaps(Responses responses, uint32_t* hashes) {
+    std::fill_n(hashes, responses.n_rows, 0);
+    for (size_t p = 0; p < responses.n_planes(); ++p) {
+        const uint8_t* plane = responses.plane(p);
+        for (size_t i = 0; i < responses.n_rows; ++i)
+            hashes[i] = hashes[i] * 0x01000193 + (plane[i] & kGapBits);
+    }
+}
+
+// Numbers the hashes that many examinees share, from 1.
+std::unordered_map<uint32_t, int16_t> survey(std::span<const uint32_t> hashes) {
+    const size_t surveyed = std::min(hashes.size(), kRowsSurveyed);
+    std::map<uint32_t, size_t> seen;
+    for (size_t i = 0; i < surveyed; ++i) {
+        // Steps of the golden ratio spread evenly, and fall in with no rotation of booklets.
+        const double place = static_cast<double>(i * 0x9e3779b97f4a7c15 >> 11) * 0x1p-53;
+        ++seen[hashes[surveyed == hashes.size()
+                          ? i
+                          : static_cast<size_t>(place * static_cast<double>(hashes.size()))]];
+    }
+    std::unordered_map<uint32_t, int16_t> numbers;
+    for (const auto& [hash, count] : seen) {
+        if (count >= 16 && count * hashes.size() >= kLeastFormRows * surveyed)
+            numbers.emplace(hash, numbers.size() + 1);
+    }
+    return numbers;
 }
 
 }  // namespace
 
-std::vector<Form> find_forms(Responses responses, Team& team) {
+std::vector<Form> find_forms(Responses responses, Buffer<size_t>& order, Team& team) {
     Form everyone{responses.n_rows, {}, {}};
     set_radix(responses, [](size_t i) { return i; }, everyone, team);
     if (std::ranges::count(everyone.radix, 3) == 0) return {everyone};
 
-    const std::vector<uint32_t> hashes = hash_gaps(responses, team);
-    const size_t surveyed = std::min(responses.n_rows, kRowsSurveyed);
-    std::map<uint32_t, size_t> seen;
-    for (size_t i = 0; i < surveyed; ++i) {
-        // Steps of the golden ratio spread evenly, and fall in with no rotation of booklets.
-        const size_t row = surveyed == responses.n_rows
-                               ? i
-                               : static_cast<size_t>(static_cast<double>(i * 0x9e3779b97f4a7c15 >> 11) *
-                                                     0x1p-53 * static_cast<double>(responses.n_rows));
-        ++seen[hashes[row]];
-    }
-    std::unordered_map<uint32_t, size_t> form_of_hash;
-    for (const auto& [hash, count] : seen) {
-        if (count >= 16 && count * responses.n_rows >= kLeastFormRows * surveyed)
-            form_of_hash.emplace(hash, form_of_hash.size() + 1);
-    }
-    if (form_of_hash.empty()) return {everyone};
+    const size_t n = responses.n_rows;
+    const auto in_blocks = [&](auto action) {
+        team.run(divide_up(n, kRowsPerTask),
+                 [&](size_t task) { action(task * kRowsPerTask, std::min(n, (task + 1) * kRowsPerTask)); });
+    };
+    const Buffer<uint32_t> hashes(n);
+    in_blocks([&](size_t first, size_t end) {
+        hash_gaps(responses.rows(first, end - first), hashes.data() + first);
+    });
+    const auto numbers = survey({hashes.data(), n});
+    if (numbers.empty()) return {everyone};
 
-    std::vector<Form> forms(form_of_hash.size() + 1);
-    for (size_t i = 0; i < responses.n_rows; ++i) {
-        const auto found = form_of_hash.find(hashes[i]);
-        forms[found == form_of_hash.end() ? 0 : found->second].rows.push_back(i);
-    }
-    std::erase_if(forms, [](const Form& form) { return form.rows.empty(); });
-    for (Form& form : forms) {
-        form.n_rows = form.rows.size();
-        set_radix(responses, [&](size_t i) { return form.rows[i]; }, form, team);
+    const Buffer<int16_t> codes(n);
+    in_blocks([&](size_t first, size_t end) {
+        for (size_t i = first; i < end; ++i) {
+            const auto found = numbers.find(hashes.data()[i]);
+            codes.data()[i] = found == numbers.end() ? int16_t{0} : found->second;
+        }
+    });
+    const Grouping grouping(responses, codes.data(), numbers.size() + 1, team);
+    order = Buffer<size_t>(grouping.n_rows());
+    grouping.arrange(order.data(), [](size_t row) { return row; }, team);
+
+    std::vector<Form> forms;
+    for (size_t start = 0; const size_t end : grouping.ends()) {
+        if (end == start) continue;
+        Form& form = forms.emplace_back(Form{end - start, {order.data() + start, end - start}, {}});
+        set_radix(responses, [rows = form.rows](size_t i) { return rows[i]; }, form, team);
+        start = end;
     }
     return forms;
 }

@@ -19,18 +19,16 @@ class Grouping {
     [[nodiscard]] const std::vector<size_t>& ends() const { return ends_; }
     [[nodiscard]] size_t n_rows() const { return ends_.back(); }
 
-    // Writes a value for each sorted examinee, from one for each of the responses' rows.
-    template <typename T>
-    void copy(const T* from, size_t from_step, T* to, size_t n_planes, Team& team) const {
-        team.run(blocks_.size(), [&](size_t b) {
-            for (size_t p = 0; p < n_planes; ++p) {
-                const T* source = from + p * from_step + b * kBlockRows;
-                const uint16_t* row = blocks_[b].rows.data();
-                for (const auto [start, length] : blocks_[b].runs) {
-                    T* target = to + p * n_rows() + start;
-                    for (size_t i = 0; i < length; ++i) target[i] = source[row[i]];
-                    row += length;
-                }
+    // Writes value(row) for each sorted examinee.
+    template <typename T, typename Value>
+    void arrange(T* to, Value value, Team& team) const {
+        team.run(blocks_.size(), [&, value](size_t b) {
+            const uint16_t* row = blocks_[b].rows.data();
+            for (const auto [start, length] : blocks_[b].runs) {
+                T* target = to + start;
+                const Value own = value;  // A byte written might alias what the original holds.
+                for (size_t i = 0; i < length; ++i) target[i] = own(b * kBlockRows + row[i]);
+                row += length;
             }
         });
     }

@@ -68,16 +68,19 @@ constexpr uint8_t count_even_bits(uint8_t byte) {
 
 }  // namespace
 
-Responses gather(Responses responses, std::span<const size_t> rows, Storage& storage) {
+Responses gather(Responses responses, std::span<const size_t> rows, Storage& storage, Team& team) {
     storage.planes.resize(responses.n_planes() * rows.size());
-    uint8_t* to = storage.planes.data();
-    for (size_t p = 0; p < responses.n_planes(); ++p) {
-        const uint8_t* from = responses.plane(p);
-        for (const size_t row : rows) *to++ = from[row];
-    }
-    if (responses.weights != nullptr) {
-        for (const size_t row : rows) storage.weights.push_back(responses.weights[row]);
-    }
+    storage.weights.resize(responses.weights == nullptr ? 0 : rows.size());
+    team.run(divide_up(rows.size(), kRowsPerTask), [&](size_t task) {
+        const size_t first = task * kRowsPerTask;
+        const auto some = rows.subspan(first, std::min(kRowsPerTask, rows.size() - first));
+        const auto copy = [&](const auto* from, auto* to) {
+            for (const size_t row : some) *to++ = from[row];
+        };
+        for (size_t p = 0; p < responses.n_planes(); ++p)
+            copy(responses.plane(p), &storage.planes[p * rows.size() + first]);
+        if (responses.weights != nullptr) copy(responses.weights, &storage.weights[first]);
+    });
     return {storage.planes.data(), rows.size(), rows.size(), responses.n_items,
             storage.weights.empty() ? nullptr : storage.weights.data()};
 }

@@ -50,7 +50,7 @@ struct Storage {
 };
 
 // Copies some rows into `storage`.
-Responses gather(Responses responses, std::span<const size_t> rows, Storage& storage);
+Responses gather(Responses responses, std::span<const size_t> rows, Storage& storage, Team& team);
 
 // Counts each examinee's given and right answers.
 void count_answers(Responses responses, int32_t* answered, int32_t* right);

@@ -61,7 +61,8 @@ Sample::Sample(const Structure& structure, std::vector<Part> parts, Team& team, 
 }
 
 void Sample::add_chunks(const Part& part, Team& team) {
-    std::vector<Form> forms = find_forms(part.responses, team);
+    Buffer<size_t> order(0);
+    std::vector<Form> forms = find_forms(part.responses, order, team);
     // Those who answered nothing would only hold the proportions back.
     std::erase_if(forms, [](const Form& form) { return std::ranges::max(form.radix) == 0; });
     const size_t most_rows = rows_per_chunk(n_rows_, structure_.classes().size());
@@ -87,11 +88,11 @@ void Sample::add_chunks(const Part& part, Team& team) {
     chunks_.resize(first_chunk + ranges.size());
     team.run(ranges.size(), [&](size_t c) {
         const auto [form, first, end] = ranges[c];
-        const std::span rows(forms[form].rows);
+        const std::span rows = forms[form].rows;
         Storage gathered;
-        const Responses responses = rows.empty()
-                                        ? part.responses.rows(first, end - first)
-                                        : gather(part.responses, rows.subspan(first, end - first), gathered);
+        const Responses responses =
+            rows.empty() ? part.responses.rows(first, end - first)
+                         : gather(part.responses, rows.subspan(first, end - first), gathered, team);
         Chunk& chunk = chunks_[first_chunk + c];
         chunk.plan = plans_[first_plan + form].get();
         chunk.codes = chunk.plan->encode(responses);
@@ -125,7 +126,7 @@ std::unique_ptr<Source> Sample::subsample(size_t n_rows, uint64_t seed, Team& te
             const size_t length = responses.n_rows * (i + 1) / rows.size() - first;
             rows[i] = first + static_cast<size_t>(random.uniform() * static_cast<double>(length));
         }
-        parts.push_back({gather(responses, rows, storage[parts.size()]), group});
+        parts.push_back({gather(responses, rows, storage[parts.size()], team), group});
     }
     return std::make_unique<Sample>(structure_, std::move(parts), team, std::move(storage));
 }

@@ -50,6 +50,7 @@ class Search {
         });
         const RaceRules rules{options_.tolerance, kSamePoint, kAgreement, 4};
         finish(rules);
+        if (!options_.with_deviance) return solution(race_.leader().next(), NAN);
         // The barrier may have led away from a given start; without one, no step loses.
         const auto best_given = std::ranges::min_element(deviances);
         if (best_given != deviances.end() && *best_given < race_.winner().deviance()) {
@@ -58,8 +59,15 @@ class Search {
             finish(rules);
         }
         const Ascent& best = race_.winner();
-        return {structure_.from_layout(best.probabilities()),
-                best.deviance() - structure_.prior_penalty(best.probabilities()),
+        return solution(best.probabilities(),
+                        best.deviance() - structure_.prior_penalty(best.probabilities()));
+    }
+
+  private:
+    [[nodiscard]] Solution solution(std::span<const double> probabilities, double deviance) const {
+        const Ascent& best = race_.leader();
+        return {structure_.from_layout(probabilities),
+                deviance,
                 best.remaining(),
                 best.remaining() < options_.tolerance,
                 best.passes(),
@@ -67,7 +75,6 @@ class Search {
                 race_.agreed(kAgreement)};
     }
 
-  private:
     // The fewest examinees that can tell optima apart.
     [[nodiscard]] double least_rows() const {
         const auto further =

@@ -16,6 +16,7 @@ struct SearchOptions {
     double tolerance;                // On the remaining fall in deviance.
     size_t max_passes;
     uint64_t seed;
+    bool with_deviance;  // Without it, the last pass is saved, and the estimates are a step further on.
     std::function<void(double)> report;  // Hears the share of the work done.
 };
 

@@ -55,6 +55,7 @@ class Structure {
     [[nodiscard]] const std::vector<double>& prior() const { return options_.prior; }
     [[nodiscard]] size_t n_skills() const { return n_skills_; }
     [[nodiscard]] size_t n_groups() const { return options_.n_groups; }
+    [[nodiscard]] bool has_free_proportions() const { return !options_.distribution; }
     [[nodiscard]] size_t n_cells(const Item& item) const { return blocks_[item.block].n_cells(); }
     [[nodiscard]] size_t offset(size_t block) const { return offsets_[block]; }
     [[nodiscard]] size_t class_offset(size_t group = 0) const {

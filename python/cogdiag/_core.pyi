@@ -122,6 +122,7 @@ def calibrate(
     tolerance: float,
     max_passes: int,
     seed: int,
+    with_deviance: bool = True,
     threads: int,
     progress: Callable[[float], object] | None,
 ) -> Solution: ...

@@ -217,6 +217,20 @@ def test_a_prior_gives_the_posterior_mode():
     assert "Beta(4, 2)" in fit.summary()
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"model": "llm", "distribution": "higher_order"}, {"groups": np.arange(12_000) % 2}]
+)
+def test_replicate_errors_equal_those_of_separate_tight_fits(options):
+    x, rows = cd.simulate(TRUTH, 12_000), np.arange(12_000)
+    factors = 1 + np.where(rows // 20 % 2, 1, -1)[:, None] * (rows[:, None] % 20 == np.arange(20))
+    fit = cd.fit(x, Q, **options)
+    refits = [cd.fit(x, Q, weights=own, starts=1, tolerance=1e-7, **options) for own in factors.T]
+    moves = [refit.model.item_probabilities - fit.model.item_probabilities for refit in refits]
+    table = fit.item_parameters("probabilities", se=cd.Replicates(factors, "jk2"))
+    free = table.note == ""
+    np.testing.assert_allclose(table.se[free], np.linalg.norm(moves, axis=0)[free], rtol=0.01)
+
+
 @pytest.mark.parametrize("method", ["jk1", "jk2", "brr", "fay"])
 def test_replicate_errors_agree_with_the_sandwich(method):
     random = np.random.default_rng(0)

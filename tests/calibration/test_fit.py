@@ -75,6 +75,17 @@ def test_a_design_of_ones_own_equals_the_named_model(name, link):
     )
 
 
+def test_a_profile_that_a_start_has_lost_comes_back():
+    q = oracle.random_q(15, 3)
+    truth = oracle.random_model(q)
+    x = cd.simulate(truth, 30_000)
+    best = cd.fit(x, q)
+    shares = best.model.profile_proportions.copy()
+    shares.iloc[3] = 1e-12
+    start = cd.Model.from_probabilities(q, best.model.item_probabilities, shares / shares.sum())
+    assert cd.fit(x, q, start=start, starts=0).deviance == pytest.approx(best.deviance, abs=0.005)
+
+
 def test_each_item_can_have_its_own_model(example):
     fit = cd.fit(example.responses, example.q, {"I1": "dina", "I15": "rrum"})
     assert fit.model.item_models[["I1", "I15", "I16"]].tolist() == ["dina", "rrum", "gdina"]

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -85,3 +86,27 @@ def test_any_number_of_threads_gives_the_same_bits(n, n_skills, gaps, model):
         assert (other.deviance, other.convergence) == (one.deviance, one.convergence)
         assert other.model.item_probabilities.equals(one.model.item_probabilities)
         assert other.model.score(x, threads=threads).equals(one.model.score(x, threads=1))
+
+
+@pytest.mark.parametrize(
+    ("n_items", "n_skills", "gaps"), [(9, 2, "none"), (21, 4, "both"), (40, 8, "scattered"), (110, 5, "none")]
+)
+@pytest.mark.parametrize("extreme", [False, True])
+def test_oracle_on_rough_passes_and_squared_posteriors(n_items, n_skills, gaps, extreme):
+    q = oracle.random_q(n_items, n_skills)
+    model = oracle.random_model(q)
+    x = oracle.with_gaps(cd.simulate(model, 3000), gaps)
+    x = x[~np.isnan(x).all(axis=1)]
+    if extreme:  # These answers are then far too unlikely for a float.
+        model = replace(model, success=np.where(model.success > 0.5, 0.9999, 0.0001))
+    weights = np.random.default_rng(0).exponential(size=len(x))
+    specification = model.specification
+    planes = cd.read_responses(x, specification.q).planes
+    sample = _core.Sample.create(specification.core_structure, [(planes, weights, 0)], 2)
+    cells = [np.r_[1 - model.success[span], model.success[span]] for span in specification.spans]
+    rough, exact, alone = (sample.expect(np.concatenate([*cells, model.proportions]), k, 2) for k in range(3))
+    squares = weights @ oracle.posterior(model, x)[1] ** 2
+    np.testing.assert_allclose(exact[1][-len(squares) :], squares, rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(rough[1], exact[1], rtol=1e-5, atol=1e-9)
+    assert rough[0] == pytest.approx(exact[0], abs=1e-6 * len(x))
+    assert alone[0] == exact[0]

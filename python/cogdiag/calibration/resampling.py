@@ -114,7 +114,7 @@ def _refits(evidence: Evidence, search: Search, weights: Callable[[int], Floats]
     if model.specification.n_parameters < min(8 * count, evidence.cohort.count / 50):
         with suppress(Unavailable):
             axes = Information(evidence, True).newton_axes()
-    warm = replace(search, starts=0, threads=1, progress=None, axes=axes)
+    warm = replace(search, starts=0, threads=1, progress=None, axes=axes, with_deviance=False)
     return each_replication(
         lambda r: warm.run(model.specification, evidence.examinees.reweighted(weights(r)), [model])[0],
         count,

@@ -53,6 +53,7 @@ class Search:
     progress: Callable[[float], object] | None = None
     axes: Sequence[tuple[Floats, Floats]] = ()
     """For refits from one model: its `newton_axes`."""
+    with_deviance: bool = True
 
     def __post_init__(self) -> None:
         limits = {"starts": (0, 10_000), "max_passes": (1, 10**9), "seed": (0, 2**64 - 1)}
@@ -118,6 +119,7 @@ class Search:
             tolerance=self.tolerance or tolerance,
             max_passes=self.max_passes,
             seed=self.seed,
+            with_deviance=self.with_deviance,
             threads=threads,
             progress=self.progress,
         )
