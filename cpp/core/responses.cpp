@@ -1,17 +1,37 @@
-#include "core/responses.hpp"
-
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
 #include "core/buffer.hpp"
+#include "core/responses.hpp"
 
 namespace cogdiag {
 namespace {
 
 constexpr size_t kRowsAtOnce = 256;  // So that a row-major input stays in the first-level cache.
 constexpr size_t kRowsPerTask = 16 * kRowsAtOnce;
+
+constexpr uint8_t kStray = 3;
+
+// For a right/wrong item. Wide numbers are compared in halves, which every instruction set can vectorise.
+template <typename T>
+uint8_t answer_of(T value) {
+    if constexpr (sizeof(T) == 8) {
+        const auto bits = std::bit_cast<uint64_t>(value);
+        const auto low = static_cast<uint32_t>(bits);
+        const auto high = static_cast<uint32_t>(bits >> 32);
+        if constexpr (std::is_integral_v<T>)
+            return (high | low >> 1) == 0 ? static_cast<uint8_t>(low) : kStray;
+        const auto size = static_cast<int32_t>((high & 0x7FFFFFFF) | static_cast<uint32_t>(low != 0));
+        const bool one = ((high ^ 0x3FF00000) | low) == 0;
+        return static_cast<uint8_t>(kStray - 3 * (size == 0) - 2 * one - (size > 0x7FF00000));
+    } else {
+        const bool blank = value != value;  // NOLINT(misc-redundant-expression)
+        return static_cast<uint8_t>(kStray - 3 * (value == 0) - 2 * (value == 1) - blank);
+    }
+}
 
 // Sets one item's bits. Returns the first row with a stray value, or n.
 template <typename T>
@@ -29,12 +49,7 @@ size_t pack_column(const Column& column, size_t first, size_t n, std::span<const
         for (size_t i = 0; i < n; ++i)
             std::memcpy(&values[i], data + static_cast<ptrdiff_t>(i) * step, sizeof(T));
     }
-    constexpr uint8_t kStray = 3;
-    for (size_t i = 0; i < n; ++i) {
-        const T value = values[i];
-        const bool blank = value != value;  // NOLINT(misc-redundant-expression)
-        answers[i] = static_cast<uint8_t>(kStray - 3 * (value == 0) - 2 * (value == 1) - blank);
-    }
+    for (size_t i = 0; i < n; ++i) answers[i] = answer_of(values[i]);
     for (int score = 0; column.top > 1 && score <= column.top; ++score) {
         const uint8_t failed = score + 1 == column.point ? kWrong : kNotGiven;
         const uint8_t answer = score >= column.point ? uint8_t{kRight} : failed;
