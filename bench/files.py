@@ -11,7 +11,6 @@ import gzip
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from pathlib import Path
 
@@ -37,21 +36,21 @@ OPTIONS = {
 READERS = {"parquet": "import pyarrow.parquet; pyarrow.parquet.read_table({!r})"}
 READ_CSV = "import pyarrow.csv; pyarrow.csv.read_csv({!r})"
 # The child reports its own peak, since the one that the system keeps includes the parent's at the fork.
-COMMAND = """
+CHILD = """
 import re
 from pathlib import Path
-from cogdiag.cli import main
-assert main() == 0
+{}
 status = Path("/proc/self/status")
 print(re.search(r"VmHWM:\\s*(\\d+)", status.read_text())[1] if status.exists() else "nan")
 """
+COMMAND = "from cogdiag.cli import main; assert main() == 0"
 
 
-def run_command(arguments, folder, code=COMMAND):
-    """Its seconds, and its peak memory in MB."""
-    start, command = time.perf_counter(), [sys.executable, "-c", code, *arguments]
-    said = subprocess.run(command, capture_output=True, check=True, cwd=folder).stdout.split() or ["nan"]
-    return time.perf_counter() - start, float(said[-1]) * 1024 / 1e6
+def run_child(code, folder, arguments=()):
+    """Its peak memory in MB."""
+    command = [sys.executable, "-c", CHILD.format(code), *arguments]
+    said = subprocess.run(command, capture_output=True, check=True, cwd=folder).stdout
+    return float(said.split()[-1]) * 1024 / 1e6
 
 
 def dina_model():
@@ -104,8 +103,8 @@ def measure(shape, n, model, folder, repeats):
         lambda: exec(reader),
         lambda: cd.read_responses(path, model.q, **options),
         lambda: model.score_file(path, out, **options),
-        lambda: run_command([], folder, reader),
-        lambda: peaks.append(run_command(arguments, folder)[1]),
+        lambda: run_child(reader, folder),
+        lambda: peaks.append(run_child(COMMAND, folder, arguments)),
     ]
 
     def seconds(job):

@@ -4,6 +4,7 @@ python bench/scale.py partial-credit | embedding | streaming [--rows 2000000 200
 """
 
 import argparse
+import os
 import tempfile
 import timeit
 from itertools import product, starmap
@@ -15,19 +16,20 @@ import pandas as pd
 import cogdiag as cd
 import peers
 import simulated
-from files import run_command
+from files import run_child
 
-FIT, SCORE = "fit {data} q.csv", "score model.json {data} --out out.{format}"
+FIT = "cd.fit(data, 'q.csv', {})"
+SCORE = "cd.load('model.json').score_file(data, out, {})"
 JOBS = {
-    "fit-complete": ("complete", FIT),
-    "fit": ("blanks", FIT),
-    "fit-weights": ("blanks", f"{FIT} --weights weight"),
-    "fit-groups": ("blanks", f"{FIT} --groups region"),
-    "fit-both": ("blanks", f"{FIT} --weights weight --groups region"),
-    "fit-raw": ("raw", f"{FIT} --key key.csv"),
-    "fit-long": ("long", FIT),
-    "score": ("blanks", f"{SCORE} --carry region"),
-    "score-long": ("long", SCORE),
+    "fit-complete": ("complete", FIT.format("")),
+    "fit": ("blanks", FIT.format("")),
+    "fit-groups": ("blanks", FIT.format("groups='region'")),
+    "fit-weights": ("blanks", FIT.format("weights='weight'")),
+    "fit-raw": ("raw", "cd.fit(cd.read_responses(data, 'q.csv', key='key.csv'), 'q.csv')"),
+    "fit-long": ("long", FIT.format("")),
+    "summary": ("blanks", f"{FIT.format('')}.summary()"),
+    "score": ("blanks", SCORE.format("carry='region'")),
+    "score-long": ("long", SCORE.format("")),
 }
 
 
@@ -120,14 +122,18 @@ def streaming(options):
         model.q.iloc[:, :0].assign(key="A").to_csv(folder / "key.csv")
         model.save(folder / "model.json")
         for n, job in product(options.rows, options.jobs):
-            shape, command = JOBS[job]
+            shape, call = JOBS[job]
             data = Path(options.keep or folder, f"{shape}{n}.{options.format}").resolve()
             if not data.exists():
                 write_simulated(model, n, data, shape)
-            arguments = [word.format(data=data, format=options.format) for word in command.split()]
-            seconds, peak = run_command(arguments, folder)
-            size = data.stat().st_size / 1e6
-            print(f"{n:,} examinees, {size:,.0f} MB, {job}: {seconds:.1f} s, peak {peak:.0f} MB", flush=True)
+            code = f"import cogdiag as cd; data, out = {str(data)!r}, 'out.{options.format}'; {call}"
+            before, peak, after = os.times(), run_child(code, folder), os.times()
+            used = after.children_user + after.children_system - before.children_user - before.children_system
+            print(
+                f"{n:,} examinees, {data.stat().st_size / 1e6:,.0f} MB, {job}: "
+                f"{after.elapsed - before.elapsed:.1f} s, {used:.1f} s of CPU, peak {peak:.0f} MB",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -25,10 +25,11 @@ def joined(chunks: Iterator[Responses], ledger: Ledger) -> Responses:
         others.append(replace(chunk, ids=pd.RangeIndex(0), planes=chunk.planes[:, :0], carried=carried))
     if len(answers) == 1:
         return first
-    pa.default_memory_pool().release_unused()  # What the parser used, which a fit would not reuse.
     planes, end = np.empty((len(first.planes), ledger.count), np.uint8), 0
     for own in answers:
         planes[:, end : (end := end + own.shape[1])] = own
+    for pool in (pa.default_memory_pool(), pa.system_memory_pool()):
+        pool.release_unused()  # What the parser left with the allocators, which a fit would not reuse.
     parts, ids = others.mapped(), ledger.ids
     tables = [part.carried for part in parts if part.carried is not None]
     return replace(

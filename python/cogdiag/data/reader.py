@@ -31,7 +31,7 @@ from cogdiag.data.tables import as_path, files_in, open_pieces
 from cogdiag.errors import DataError, listing
 from cogdiag.resources import thread_count
 
-PIECE_BYTES = 1 << 24
+PIECE_BYTES = 1 << 23
 
 
 class NoExaminees(DataError):

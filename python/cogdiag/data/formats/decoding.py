@@ -16,7 +16,7 @@ from cogdiag.resources import require_memory
 
 _BLOCK = 1 << 18
 # What a byte of text comes to once its cells are columns: a score and its comma take five.
-_GROWTH = 3.5
+_GROWTH = 4
 _LINE_END = re.compile(rb"(?:\r\n|\n|\r)(?=[^\r\n])")
 # No cell is this long: the odd quote is then an inch mark or the like, which the parser takes as it is.
 _MOST_QUOTED_LINES = 1000

@@ -25,7 +25,7 @@ from cogdiag.resources import require_memory
 
 Codes: TypeAlias = NDArray[np.signedinteger[Any]]
 
-_PIECES_AT_ONCE = 4
+_PIECES_AT_ONCE = 8
 _MOST_ROWS_EACH = 20_000
 
 
