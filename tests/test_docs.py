@@ -14,7 +14,7 @@ import pytest
 import cogdiag as cd
 from cogdiag.cli import main
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PUBLIC_DATA = re.compile(r"\b(ecpe|fraction)/")
@@ -75,3 +75,32 @@ def test_every_public_name_has_a_docstring():
     # A dataclass without one is given its signature.
     docs = {name: thing.__doc__ or f"{name}(" for name, thing in GENERATOR["public_objects"]().items()}
     assert [name for name, doc in docs.items() if doc.startswith(f"{name}(")] == []
+
+
+def anchors(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.*)", FENCED.sub("", page.read_text(encoding="utf-8")), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    """The file and the anchor of each relative link or image."""
+    text = FENCED.sub("", page.read_text(encoding="utf-8"))
+    for target in re.findall(r'(?:\]\(|src=")(?!\w+:)([^)"\s]+)', text):
+        file, _, anchor = target.partition("#")
+        yield (page.parent / file).resolve() if file else page, anchor
+
+
+def test_every_relative_link_resolves():
+    broken = [
+        f"{page.name}: {file.name}#{anchor}"
+        for page in PAGES
+        for file, anchor in links(page)
+        if not file.exists() or (anchor and anchor not in anchors(file))
+    ]
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    readme, *pages = PAGES
+    assert set(pages) - {file for file, _ in links(readme)} == set()

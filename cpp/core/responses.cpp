@@ -1,3 +1,5 @@
+#include "core/responses.hpp"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -5,7 +7,6 @@
 #include <cstring>
 
 #include "core/buffer.hpp"
-#include "core/responses.hpp"
 
 namespace cogdiag {
 namespace {
