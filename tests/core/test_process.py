@@ -9,8 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
+from numpy._core._multiarray_umath import __cpu_features__ as features
 
 import cogdiag as cd
+from cogdiag import _core
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and fork")
 
@@ -72,6 +74,11 @@ def test_a_library_with_its_own_openmp_can_share_the_process(library, first):
     ours = "import cogdiag as cd; e = cd.example(); print(cd.fit(e.responses, e.q, threads=2).convergence.ok)"
     turns = [NEIGHBOURS[library], ours] if first else [ours, NEIGHBOURS[library]]
     assert run("\n".join(["import numpy as np", *turns, *turns])).split() == ["True", "True"]
+
+
+def test_the_core_sees_the_instructions_that_numpy_sees():
+    for name, needs in {"avx2": "AVX2 FMA3", "avx512": "AVX512F AVX512DQ AVX512BW AVX512VL"}.items():
+        assert (name in _core.INSTRUCTION_SETS) == all(features.get(need) for need in needs.split())
 
 
 def test_progress_rises_to_one_on_the_calling_thread(example):
