@@ -173,8 +173,8 @@ Ascent::Vector Ascent::stretch() const {
     for (size_t i = n_cells; i < factors.size(); ++i) {
         const double count = here_.counts[i] + barrier_ + 1e-300;
         const double dying = std::max(0.0, 1 - count / (weights_[i] * probabilities()[i] + 1e-300));
-        factors[i] = 1 / std::clamp((here_.squares[i - n_cells] + barrier_) / count + dying / 2, 1e-3, 1.0);
-        if (const double share = growth(i).share; share > 3 && residual_[i] > 0)
+        factors[i] = 1 / std::clamp((here_.squares[i - n_cells] + barrier_) / count + dying / 2, 3e-3, 1.0);
+        if (const auto [share, gain] = growth(i); share > 3 && gain > promised_ / 5 && residual_[i] > 0)
             factors[i] =
                 std::max(factors[i], kRevival * here_.roots[i] * (std::sqrt(1 + share) - 1) / residual_[i]);
     }

@@ -29,3 +29,34 @@ def distinct_gaps(
     examples[codes] = np.arange(len(codes))
     given = planes[:, examples][items // 4] >> (2 * (items[:, None] % 4) + 1).astype(np.uint8) & 1 == 0
     return given, codes, np.bincount(codes, weights).astype(float)
+
+
+def given_together(given: NDArray[np.bool_], weights: Floats, first: Indices, second: Indices) -> Floats:
+    """Pairs by pairs of items: the weight of the sets that hold all four. Each item is paired with itself too."""
+    sums = np.zeros((len(first), len(first)))
+    pairs_missing = np.count_nonzero(~given, axis=0) ** 2 / 2
+    # A sparse product costs about a hundred times as much for each term.
+    if 100 * (np.square(pairs_missing).sum() + 10 * sums.size) < len(weights) * sums.size:
+        return _from_missing(~given, weights, first, second)
+    for start in range(0, len(weights), step := 2**22 // len(first)):
+        some = given[:, start : start + step]
+        marks = (some[first] & some[second]) * np.sqrt(weights[start : start + step])
+        sums += marks @ marks.T
+    return sums
+
+
+def _from_missing(missing: NDArray[np.bool_], weights: Floats, first: Indices, second: Indices) -> Floats:
+    """A pair is given if neither is missing: 1, less one mark for each item, plus one for both."""
+    from scipy.sparse import csr_array, eye_array, vstack
+
+    n = len(first)
+    sums = np.zeros((n + 1, n + 1))
+    for start in range(0, len(weights), step := 2**25 // n):
+        some = missing[:, start : start + step]
+        marks = vstack([csr_array(some[first] & some[second]), np.ones((1, some.shape[1]))], format="csr")
+        sums += (marks * weights[start : start + step] @ marks.T).toarray()
+    alone = np.zeros(len(missing), dtype=np.intp)
+    alone[first[first == second]] = np.flatnonzero(first == second)
+    unit = eye_array(n + 1, format="csr")
+    change = unit[np.full(n, n)] - unit[alone[first]] - unit[alone[second]] + unit[:n]
+    return np.asarray(change @ (change @ sums).T)

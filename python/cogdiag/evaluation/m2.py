@@ -14,7 +14,7 @@ from cogdiag.arrays import Floats, Indices
 from cogdiag.errors import Unavailable
 from cogdiag.evaluation.cohort import Part
 from cogdiag.evaluation.evidence import Evidence
-from cogdiag.evaluation.gaps import distinct_gaps
+from cogdiag.evaluation.gaps import distinct_gaps, given_together
 from cogdiag.evaluation.parameters import proportion_scores, success_jacobian
 from cogdiag.evaluation.significance import chi2_p, small_algebra
 from cogdiag.resources import require_memory
@@ -102,12 +102,7 @@ class _Moments:
             given, _, counts = distinct_gaps(
                 part.planes, heads, None if part.weights is None else part.weights**2
             )
-            sums = np.zeros((len(first), len(first)))
-            for start in range(0, len(counts), step := 2**22 // len(first)):
-                some = given[:, start : start + step]
-                marks = (some[first] & some[second]) * np.sqrt(counts[start : start + step])
-                sums += marks @ marks.T
-            return sums
+            return given_together(given, counts, first, second)
 
         return np.asarray(self.evidence.cohort.total_in_pieces(of_part))
 
