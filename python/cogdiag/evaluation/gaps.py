@@ -32,7 +32,7 @@ def distinct_gaps(
 
 
 def given_together(given: NDArray[np.bool_], weights: Floats, first: Indices, second: Indices) -> Floats:
-    """Pairs by pairs of items: the weight of the sets that hold all four. Each item is paired with itself too."""
+    """Pairs by pairs, among which is each item with itself: the weight of the sets that hold both."""
     sums = np.zeros((len(first), len(first)))
     pairs_missing = np.count_nonzero(~given, axis=0) ** 2 / 2
     # A sparse product costs about a hundred times as much for each term.
