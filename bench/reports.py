@@ -1,6 +1,7 @@
-"""Times the demo, feedback text and reports: python bench/reports.py [demo text html pdf memory]"""
+"""Times the demo, feedback text and reports: python bench/reports.py [demo million text html pdf memory]"""
 
 import argparse
+import os
 import subprocess
 import sys
 import time
@@ -42,6 +43,29 @@ def diagnosis(n, descriptors="descriptors.toml"):
 
 def demo():
     print(f"cogdiag demo: {seconds(lambda folder: command('demo', '--out', folder)):.1f} s")
+
+
+def million():
+    with TemporaryDirectory() as folder:
+        study, results, table = cd.init_study(folder), Path(folder, "results"), Path(folder, "responses.csv")
+        # In a process of its own, since a child's peak memory starts from its parent's.
+        simulate = f"import cogdiag as cd; cd.write_table(cd.example(1_000_000).responses, {str(table)!r})"
+        subprocess.run([sys.executable, "-c", simulate], check=True)
+        study.write_text(study.read_text().partition("[reports]")[0].replace("carry =", "# carry ="))
+        report = ["report", results, table, "--no-pages", "--file-type"]
+        commands = {
+            "run, without pages": ["run", study],
+            "report, to CSV": [*report, "csv", "--out", Path(folder, "csv")],
+            "report, to Parquet": [*report, "parquet", "--out", Path(folder, "parquet")],
+        }
+        for label, arguments in commands.items():
+            start = time.perf_counter()
+            with subprocess.Popen(
+                [sys.executable, "-m", "cogdiag", *arguments], stdout=subprocess.DEVNULL
+            ) as child:
+                _, status, usage = os.wait4(child.pid, 0)
+            assert status == 0
+            print(f"A million, {label}: {time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB")
 
 
 def text():
@@ -99,7 +123,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (demo, text, html, pdf, memory)}
+    parts = {part.__name__: part for part in (demo, million, text, html, pdf, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     for name in parser.parse_args().parts:

@@ -1,15 +1,13 @@
 """A study's model: fitted, chosen among several, or saved; and how its standard errors are had."""
 
-from dataclasses import replace
 from typing import Any
 
 from cogdiag.calibration.fitting import evaluate, fit
-from cogdiag.calibration.resampling import Replicates
 from cogdiag.calibration.result import Errors, Fit
+from cogdiag.calibration.surveys import carried_replicates
 from cogdiag.data.qmatrix import QMatrix
 from cogdiag.data.responses import Responses
-from cogdiag.data.weights import checked_weights
-from cogdiag.errors import DataError, require_choice
+from cogdiag.errors import require_choice
 from cogdiag.feedback.tomlfile import convert
 from cogdiag.model.distributions import HigherOrder, LogLinear
 from cogdiag.model.items import canonical_name
@@ -61,15 +59,4 @@ def standard_errors(settings: Settings, responses: Responses) -> tuple[Errors, R
     if (wanted := settings.model.replicates) is None or (carried := responses.carried) is None:
         return settings.model.se or "opg_complete", responses
     names = match_carried(wanted.columns, list(carried.columns), "replicates")
-    if len(set(names)) < max(len(names), 2) or settings.model.weights in names:
-        raise DataError(
-            "As the weights of the replicates, name two or more columns, each once, without the full weights."
-        )
-    table = carried[names].copy()
-    for name in names:
-        try:
-            table[name] = checked_weights(table[name], responses.ids)
-        except DataError as error:
-            raise DataError(f"{error} It is in the replicate weights {name!r}.") from None
-    replicates = Replicates(table, **wanted.given("weights"))
-    return replicates, replace(responses, carried=carried.drop(columns=names))
+    return carried_replicates(responses, names, settings.model.weights, **wanted.given("weights"))

@@ -1,7 +1,6 @@
 """What a study file may say. The sections' keys are the keywords of the functions that they feed."""
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import field
 
+from cogdiag.calibration.surveys import spelt_out
 from cogdiag.data.coding import Blank, Treatment
 from cogdiag.data.tables import FilePath
 from cogdiag.errors import DataError
@@ -71,14 +71,7 @@ class ReplicatesSection(Section, frozen=True):
 
     @property
     def columns(self) -> list[str]:
-        """The names, with a run such as "rep01..rep80" spelt out."""
-        names = []
-        for name in as_list(self.weights):
-            if run := re.fullmatch(r"(.*?)(\d{1,4})\.\.\1(\d{1,4})", name):
-                names += [f"{run[1]}{n:0{len(run[2])}}" for n in range(int(run[2]), int(run[3]) + 1)]
-            else:
-                names.append(name)
-        return names
+        return spelt_out(as_list(self.weights))
 
 
 class ModelSection(Section, frozen=True):
