@@ -118,7 +118,9 @@ def main():
         plain = cd.fit(responses, q, monotone=False)
         script = f"""
             fit <- {CDM.format("")}
-            design <- IRT.repDesign(x, wgt = rep(1, nrow(x)), jktype = "JK_GROUP", ngr = 3)
+            kept <- 1 * outer(((seq_len(nrow(x)) - 1) * 3) %/% nrow(x), 0:2, "!=")
+            design <- list(wgt = rep(1, nrow(x)), wgtrep = kept, fayfac = 2 / 3, RR = 3)
+            class(design) <- "IRT.repDesign"
             report("seconds", clock(function() IRT.jackknife(fit, design)))
         """
         rows["3 replicates, jk1"] = {
