@@ -1,6 +1,7 @@
 #include "core/statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <string>
@@ -46,6 +47,28 @@ std::vector<double> success_by_profile(const Scorer& scorer) {
         table.resize(padded(table.size()));
     }
     return table;
+}
+
+// Adds to two tables of n by n, for each pair of these items, the chances that both are right and that the
+// first is.
+void add_pairs(std::span<const size_t> items, std::span<const double> mass, std::span<const double> success,
+               std::span<double> tables, size_t n) {
+    const size_t width = padded(items.size() + 1);  // The extra column of ones gives the second table.
+    std::vector<double> rows(mass.size() * width);
+    for (size_t c = 0; c < mass.size(); ++c) {
+        const double root = rows[c * width + items.size()] = std::sqrt(mass[c]);
+        for (size_t a = 0; a < items.size(); ++a)
+            rows[c * width + a] = root * success[c * padded(n) + items[a]];
+    }
+    std::vector<double> products(items.size() * width);
+    kernels().add_product(products.data(), width, {rows.data(), 1, width}, rows.data(), width, items.size(),
+                          width, mass.size());
+    for (size_t a = 0; a < items.size(); ++a) {
+        for (size_t b = 0; b < items.size(); ++b) {
+            tables[items[a] * n + items[b]] += products[a * width + b];
+            tables[(n + items[a]) * n + items[b]] += products[a * width + items.size()];
+        }
+    }
 }
 
 class FeatureRows {
@@ -151,50 +174,60 @@ std::vector<double> sum_by_profile(const Scorer& scorer, Responses responses, co
     return with_row_length(sum_over(scorer, responses, n * step, n * step, team, add), step, n_profiles);
 }
 
+// Where most items were answered, it is quicker to count everyone, take off those who miss the one item or
+// the other, and put back those who miss both.
 std::vector<double> sum_expected_pairs(const Scorer& scorer, Responses responses, Team& team) {
     const size_t n = responses.n_items;
     const size_t n_profiles = scorer.structure().classes().size();
     const std::vector<double> success = success_by_profile(scorer);
-    return sum_over(scorer, responses, 2 * n * n, 64 * n, team, [&](Responses part, std::span<double> sum) {
-        // Posteriors are pooled first over those who answered the same items.
-        std::map<std::string, std::vector<double>> by_gaps;
-        std::string gaps(part.n_planes(), '\0');
-        const std::vector<uint8_t> codes = scorer.tables().plan().encode(part);
-        for (Sweep sweep(scorer.tables(), codes, false); sweep.next();) {
-            const Posteriors<double>& block = sweep.block();
-            for (size_t i = 0; i < block.n_rows; ++i) {
-                for (size_t p = 0; p < gaps.size(); ++p)
-                    gaps[p] = static_cast<char>(part.plane(p)[block.first + i] & kGapBits);
-                std::vector<double>& mass = by_gaps.try_emplace(gaps, n_profiles).first->second;
-                const double scale = block.scales[i] * part.weight(block.first + i);
-                for (size_t c = 0; c < n_profiles; ++c) mass[c] += scale * block.joint[i * block.width + c];
-            }
-        }
-        for (const auto& [form, mass] : by_gaps) {
-            team.check();
-            std::vector<size_t> given;
-            for (size_t j = 0; j < n; ++j) {
-                if (answer_in(form[j / kItemsPerPlane], j) != kNotGiven) given.push_back(j);
-            }
-            const size_t width =
-                padded(given.size() + 1);  // The extra column of ones gives the second table.
-            std::vector<double> rows(n_profiles * width);
-            for (size_t c = 0; c < n_profiles; ++c) {
-                const double root = rows[c * width + given.size()] = std::sqrt(mass[c]);
-                for (size_t g = 0; g < given.size(); ++g)
-                    rows[c * width + g] = root * success[c * padded(n) + given[g]];
-            }
-            std::vector<double> products(given.size() * width);
-            kernels().add_product(products.data(), width, {rows.data(), 1, width}, rows.data(), width,
-                                  given.size(), width, n_profiles);
-            for (size_t a = 0; a < given.size(); ++a) {
-                for (size_t b = 0; b < given.size(); ++b) {
-                    sum[given[a] * n + given[b]] += products[a * width + b];
-                    sum[(n + given[a]) * n + given[b]] += products[a * width + given.size()];
+    // After the two tables come the posteriors of those who miss each item, and of everyone so counted.
+    const auto masses = [&](size_t item) { return 2 * n * n + item * n_profiles; };
+    std::vector<double> sums =
+        sum_over(scorer, responses, masses(n + 1), 64 * n, team, [&](Responses part, std::span<double> sum) {
+            // Posteriors are pooled first over those who answered the same items.
+            std::map<std::string, std::vector<double>> by_gaps;
+            std::string gaps(part.n_planes(), '\0');
+            const std::vector<uint8_t> codes = scorer.tables().plan().encode(part);
+            for (Sweep sweep(scorer.tables(), codes, false); sweep.next();) {
+                const Posteriors<double>& block = sweep.block();
+                for (size_t i = 0; i < block.n_rows; ++i) {
+                    for (size_t p = 0; p < gaps.size(); ++p)
+                        gaps[p] = static_cast<char>(part.plane(p)[block.first + i] & kGapBits);
+                    std::vector<double>& mass = by_gaps.try_emplace(gaps, n_profiles).first->second;
+                    const double scale = block.scales[i] * part.weight(block.first + i);
+                    for (size_t c = 0; c < n_profiles; ++c)
+                        mass[c] += scale * block.joint[i * block.width + c];
                 }
+            }
+            for (const auto& [form, mass] : by_gaps) {
+                team.check();
+                std::array<std::vector<size_t>, 2> sides;
+                for (size_t j = 0; j < n; ++j)
+                    sides[answer_in(form[j / kItemsPerPlane], j) == kNotGiven ? 1 : 0].push_back(j);
+                const auto& [given, missing] = sides;
+                add_pairs(missing.size() < given.size() ? missing : given, mass, success,
+                          sum.first(2 * n * n), n);
+                if (missing.size() >= given.size()) continue;
+                const auto add_mass = [&](size_t row) {
+                    std::ranges::transform(mass, sum.subspan(masses(row)), &sum[masses(row)], std::plus{});
+                };
+                std::ranges::for_each(missing, add_mass);
+                add_mass(n);
+            }
+        });
+    team.run(n, [&](size_t j) {
+        for (size_t c = 0; c < n_profiles; ++c) {
+            const double* right = &success[c * padded(n)];
+            const double with_first = sums[masses(n) + c] - sums[masses(j) + c];
+            for (size_t k = 0; k < n; ++k) {
+                const double first_right = right[j] * (with_first - sums[masses(k) + c]);
+                sums[j * n + k] += first_right * right[k];
+                sums[(n + j) * n + k] += first_right;
             }
         }
     });
+    sums.resize(2 * n * n);
+    return sums;
 }
 
 std::vector<double> sum_classifications(const Scorer& scorer, const Scorer& judge, Responses responses,

@@ -147,4 +147,4 @@ def _spread(models: Iterable[Model], centre: Model | None, scale: float) -> Cova
             ) * np.sqrt(scale)
 
     success, proportions = deviations()
-    return Covariance(success, proportions)
+    return Covariance(success, proportions, df=success.shape[1] - 1)

@@ -134,8 +134,11 @@ def group_prevalences(evidence: Evidence, covariance: Covariance | str) -> pd.Da
             else "This method holds the proportions fixed."
         )
     errors = errors.swapaxes(0, 1)
-    gaps = errors - errors[:, :1]
-    tests = [wald(own[1:] - own[0], gap[1:] @ gap[1:].T) for own, gap in zip(shares, gaps, strict=True)]
+    gaps, error_df = errors - errors[:, :1], None if isinstance(covariance, str) else covariance.df
+    tests = [
+        wald(own[1:] - own[0], gap[1:] @ gap[1:].T, error_df=error_df)
+        for own, gap in zip(shares, gaps, strict=True)
+    ]
     table = table.assign(
         se=np.linalg.norm(errors, axis=2).ravel(),
         difference_se=np.linalg.norm(gaps, axis=2).ravel(),

@@ -38,10 +38,14 @@ def given_together(given: NDArray[np.bool_], weights: Floats, first: Indices, se
     # A sparse product costs about a hundred times as much for each term.
     if 100 * (np.square(pairs_missing).sum() + 10 * sums.size) < len(weights) * sums.size:
         return _from_missing(~given, weights, first, second)
-    for start in range(0, len(weights), step := 2**22 // len(first)):
-        some = given[:, start : start + step]
-        marks = (some[first] & some[second]) * np.sqrt(weights[start : start + step])
-        sums += marks @ marks.T
+    # Sets from one booklet are put together, so that each product need span only that booklet's pairs.
+    order = np.lexsort(np.packbits(given, axis=0) != 0)
+    for own in np.array_split(order, -(-len(order) * len(first) // 2**22)):
+        some = given[:, own]
+        seen = some.any(axis=1)
+        used = np.flatnonzero(seen[first] & seen[second])
+        marks = (some[first[used]] & some[second[used]]) * np.sqrt(weights[own])
+        sums[np.ix_(used, used) if len(used) < len(first) else ...] += marks @ marks.T
     return sums
 
 

@@ -28,6 +28,8 @@ class Covariance:
     """A row per pattern, and a column for each way of moving them that the data say nothing about."""
     design_effects: tuple[float, int] = (0.0, 0)
     """Their sum and their number."""
+    df: int | None = None
+    """If it comes from refits, one less than their number."""
 
 
 def score_features(matrix: Floats, items: Sequence[int], success: Floats, extra: Floats) -> Features:

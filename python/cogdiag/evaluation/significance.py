@@ -31,12 +31,23 @@ def holm(p: ArrayLike) -> Floats:
     return adjusted
 
 
-def wald(contrasts: Floats, covariance: Floats, most_df: int | None = None) -> tuple[float, int]:
-    """The statistic and its degrees of freedom, which leave out contrasts that cannot vary."""
+def wald(
+    contrasts: Floats, covariance: Floats, most_df: int | None = None, *, error_df: int | None = None
+) -> tuple[float, int]:
+    """The chi-square statistic and its degrees of freedom, which leave out contrasts that cannot vary.
+
+    A covariance from refits has `error_df`. The statistic is then the one that gives the p of Hotelling's F.
+    """
+    from scipy.special import chdtri, fdtrc
+
     spread = np.sqrt(covariance.diagonal().clip(1e-300))
     values, vectors = np.linalg.eigh(covariance / spread / spread[:, None])
     kept = (values > 1e-12) & (np.arange(len(values))[::-1] < (most_df or len(values)))
-    return float((((contrasts / spread) @ vectors[:, kept]) ** 2 / values[kept]).sum()), int(kept.sum())
+    value, df = float((((contrasts / spread) @ vectors[:, kept]) ** 2 / values[kept]).sum()), int(kept.sum())
+    if error_df is None or not df:
+        return value, df
+    spare = error_df - df + 1
+    return float(np.minimum(value, chdtri(df, fdtrc(df, spare, value * spare / (df * error_df))))), df
 
 
 @cache

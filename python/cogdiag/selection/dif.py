@@ -62,12 +62,14 @@ def _fit_copies(fit: Fit, copies: Copies) -> Fit:
 
 
 def _wald(free: Fit, se: Errors, places: tuple[int, ...]) -> tuple[float, int]:
-    specification, errors = free.model.specification, free.covariance(se).success
+    specification, covariance = free.model.specification, free.covariance(se)
     first = np.tile(specification.places(places[0]), len(places) - 1)
     others = specification.places(*places[1:])
-    gaps = errors[others] - errors[first]
+    gaps = covariance.success[others] - covariance.success[first]
     most_df = specification.own_cells(places[0]).n_parameters * (len(places) - 1)
-    return wald(free.model.success[others] - free.model.success[first], gaps @ gaps.T, most_df)
+    return wald(
+        free.model.success[others] - free.model.success[first], gaps @ gaps.T, most_df, error_df=covariance.df
+    )
 
 
 def _likelihood_ratio(free: Fit, places: tuple[int, ...]) -> tuple[float, int]:

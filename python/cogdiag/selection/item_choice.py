@@ -56,7 +56,7 @@ def _restrictions(model: ItemModel, reachable: Reachable) -> Floats:
 
 
 def _tests(fit: Fit, models: list[str], se: Errors) -> Iterator[tuple[str, str, float, int]]:
-    specification, errors = fit.model.specification, fit.covariance(se).success
+    specification, covariance = fit.model.specification, fit.covariance(se)
     for j, (item, own) in enumerate(zip(fit.model.items, specification.item_models, strict=True)):
         if own.family != "saturated" or j in specification.anchored or not fit.evidence.answered[j]:
             continue
@@ -66,8 +66,9 @@ def _tests(fit: Fit, models: list[str], se: Errors) -> Iterator[tuple[str, str, 
             reduced = named_model(name, None, own.n_skills)
             if len(restrictions := _restrictions(reduced, specification.reachable[j])):
                 link = LINKS[reduced.link]
-                spread = (restrictions / link.slope(success)) @ errors[places]
-                yield item, name, *wald(restrictions @ link.apply(success), spread @ spread.T)
+                spread = (restrictions / link.slope(success)) @ covariance.success[places]
+                contrasts = restrictions @ link.apply(success)
+                yield item, name, *wald(contrasts, spread @ spread.T, error_df=covariance.df)
 
 
 def _overruled(fit: Fit, table: pd.DataFrame) -> Iterator[tuple[str, float]]:
