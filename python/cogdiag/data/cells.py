@@ -100,7 +100,7 @@ class Marks:
                 return cls((whole - low).astype(np.uint8), list(range(low, high + 1)))
         try:
             codes, values = pd.factorize(column, use_na_sentinel=False)
-        except (TypeError, NotImplementedError):  # Cells that are lists, say, which no code matches.
+        except (TypeError, NotImplementedError, OverflowError):  # Lists, say, which no code matches.
             codes, values = pd.factorize(column.astype(object).map(spell))
         return cls(codes.astype(np.min_scalar_type(len(values))), values.tolist())
 

@@ -51,13 +51,13 @@ def given_together(given: NDArray[np.bool_], weights: Floats, first: Indices, se
 
 def _from_missing(missing: NDArray[np.bool_], weights: Floats, first: Indices, second: Indices) -> Floats:
     """A pair is given if neither is missing: 1, less one mark for each item, plus one for both."""
-    from scipy.sparse import csr_array, eye_array, vstack
+    from scipy.sparse import csr_array, eye_array
 
     n = len(first)
     sums = np.zeros((n + 1, n + 1))
     for start in range(0, len(weights), step := 2**25 // n):
         some = missing[:, start : start + step]
-        marks = vstack([csr_array(some[first] & some[second]), np.ones((1, some.shape[1]))], format="csr")
+        marks = csr_array(np.vstack([some[first] & some[second], np.ones(some.shape[1], bool)]))
         sums += (marks * weights[start : start + step] @ marks.T).toarray()
     alone = np.zeros(len(missing), dtype=np.intp)
     alone[first[first == second]] = np.flatnonzero(first == second)
