@@ -42,7 +42,7 @@ def given_together(given: NDArray[np.bool_], weights: Floats, first: Indices, se
     order = np.lexsort(np.packbits(given, axis=0) != 0)
     for own in np.array_split(order, -(-len(order) * len(first) // 2**22)):
         some = given[:, own]
-        seen = some.any(axis=1)
+        seen = np.asarray(some.any(axis=1))
         used = np.flatnonzero(seen[first] & seen[second])
         marks = (some[first[used]] & some[second[used]]) * np.sqrt(weights[own])
         sums[np.ix_(used, used) if len(used) < len(first) else ...] += marks @ marks.T
