@@ -1,6 +1,6 @@
 """Reproduces docs/benchmarks.md and its chart: python bench/run.py [FOLDER...]
 
-A folder holds responses.csv and qmatrix.csv. With R GDINA and R CDM installed, it takes about 40 minutes.
+A folder holds responses.csv and qmatrix.csv. With R GDINA and R CDM installed, it takes an hour or more.
 """
 
 import subprocess
