@@ -57,7 +57,7 @@ def fit(
             result = cd.fit(answers, q, model, link=link, threads=threads, progress=progress, **options)
         if out:
             result.model.save(out)
-        print(result.summary())
         for path, table in estimates.tables(result, se).items():
             write_table(table, path)
+        print(result.summary())  # Last, since a pipe that closes ends the command.
     print(f"\nThe model is in {out}." if out else "\nTo keep the model for scoring, pass --out model.json.")
