@@ -1,8 +1,7 @@
 // Accelerated EM from one start.
 //
-// An EM step is a gradient step in the metric of the complete-data information, which is diagonal in the
-// square roots of the probabilities. L-BFGS learns from those steps how far to go, and an M-step on the
-// result puts it back within the model and its constraints. So nothing here depends on the model.
+// EM steps give the slope, the compass turns that into a longer step, and an M-step on the result puts it
+// back within the model and its constraints. So nothing here depends on the model.
 //
 // A probability that reaches zero too early is very slow to come back. As in an interior-point method,
 // every count therefore gets a pseudo-count, the barrier, which shrinks with the gain that remains.
@@ -13,15 +12,13 @@
 #include <deque>
 #include <vector>
 
+#include "core/compass.hpp"
 #include "core/sample.hpp"
 
 namespace cogdiag {
 
 // The scale of the barrier for a start that is near the optimum of a large sample.
 inline constexpr double kNearBarrier = 3e-4;
-
-// A root of the inverse of one examinee's information: each vector is a move in the layout.
-using Axes = std::span<const std::vector<double>>;
 
 class Ascent {
   public:
@@ -54,8 +51,6 @@ class Ascent {
     [[nodiscard]] double distance(const Ascent& other) const;
 
   private:
-    using Vector = std::vector<double>;
-
     struct Point {
         Parameters parameters;
         Vector counts;
@@ -63,48 +58,30 @@ class Ascent {
         double deviance = 0;
         double error = 0;
         double penalty = 0;  // The barrier's, per pseudo-count.
-        Vector roots;        // Of the probabilities.
-    };
-    struct Secant {
-        Vector move;
-        Vector bend;    // The fall in the residual over the move.
-        double weight;  // Makes long and short moves count alike.
-    };
-
-    // Newton's step for one class alone, if it is upward.
-    struct Growth {
-        double share = 0;  // Of its present size.
-        double gain = 0;
     };
 
     Point visit(Parameters parameters, Team& team);
     [[nodiscard]] double gain_at(const Point& next) const;
     [[nodiscard]] double floor() const;
-    [[nodiscard]] double inner(const Vector& a, const Vector& b) const;
     [[nodiscard]] double held_back() const;
-    [[nodiscard]] Growth growth(size_t i) const;
     [[nodiscard]] Parameters project(double length) const;
-    [[nodiscard]] Vector stretch() const;
-    [[nodiscard]] Vector along_axes(Vector step) const;
+    [[nodiscard]] Vector gradient_of_data() const;
     void take_em_step();
     void accept(Point next, double length);
     void aim();
 
     const Structure* structure_;
     const Source* source_;
-    Axes axes_;
     size_t passes_ = 0;
     size_t steps_ = 0;
     double barrier_ = 0;
     Pass pass_;
     Point here_;
     Parameters after_em_;
-    Vector residual_;  // The EM step in the roots.
-    Vector weights_;   // The metric: the examinees behind each probability.
-    std::deque<Secant> secants_;
+    Slope slope_;
+    Compass compass_;
     Vector direction_;
-    double promised_ = 0;  // The fall in the objective that the direction promises.
-    double revival_ = 0;  // The most that one class would gain by growing. In a tiny root, that hardly shows.
+    double promised_ = 0;       // The fall in the objective that the direction promises.
     std::deque<double> gains_;  // Of the latest steps on this source.
 };
 

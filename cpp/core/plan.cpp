@@ -23,14 +23,11 @@ struct Draft {
 
 class Planner {
   public:
-    Planner(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows,
-            Plan& plan)
+    Planner(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows, Plan& plan)
         : structure_(structure),
-          radix_(radix.begin(), radix.end()),
-          group_(group),
+          radix_(radix),
           plan_(plan),
           n_tiles_(divide_up(structure.classes().size(), plan.tile)) {
-        radix_.push_back(1);
         // Building and folding a row costs about as much as using it twice, and tables should stay in cache.
         leaf_rows_ = std::clamp<size_t>(n_rows / 12, 4, 256);
         leaf_size_ = kTableBudget / (plan.n_items + 1);
@@ -50,11 +47,8 @@ class Planner {
     }
 
   private:
-    [[nodiscard]] bool is_item(size_t factor) const { return factor < structure_.items().size(); }
-
-    [[nodiscard]] Profile skills_of(size_t factor) const {
-        const Profile all = (Profile{1} << structure_.n_skills()) - 1;
-        return (is_item(factor) ? structure_.items()[factor].skills : all) & tile_skills_;
+    [[nodiscard]] Profile skills_of(size_t item) const {
+        return structure_.items()[item].skills & tile_skills_;
     }
 
     [[nodiscard]] size_t count_tiles(Profile skills) const {
@@ -128,11 +122,8 @@ class Planner {
             if (users > 0 && users < fewest) std::tie(rarest, fewest) = std::pair(skill, users);
         }
         if (rarest == 0 || n_leaves == 1) return flat;
-        // The proportions span every skill, so they are set apart first.
-        const bool has_proportions = !std::ranges::all_of(factors, [&](size_t f) { return is_item(f); });
         std::array<std::vector<size_t>, 2> sides;
-        for (const size_t f : factors)
-            sides[(has_proportions ? is_item(f) : (skills_of(f) & rarest) == 0) ? 0 : 1].push_back(f);
+        for (const size_t f : factors) sides[(skills_of(f) & rarest) == 0 ? 0 : 1].push_back(f);
         Draft split = join({design(sides[0]), design(sides[1])});
         return split.cost < flat.cost ? split : flat;
     }
@@ -140,18 +131,13 @@ class Planner {
     // A factor's cell in each column of some tiles. Padding gets the cell one past the last.
     [[nodiscard]] Factor place(size_t f, std::span<const uint32_t> tiles) const {
         const auto& classes = structure_.classes();
-        const Item* item = is_item(f) ? &structure_.items()[f] : nullptr;
-        Factor factor =
-            item != nullptr
-                ? Factor{f, radix_[f], structure_.offset(item->block), structure_.n_cells(*item), {}}
-                : Factor{f, 1, structure_.class_offset(group_), classes.size(), {}};
+        const Item& item = structure_.items()[f];
+        Factor factor{f, radix_[f], structure_.offset(item.block), structure_.n_cells(item), {}};
         factor.cells.reserve(tiles.size() * plan_.tile);
         for (const size_t tile : tiles) {
             for (size_t c = tile * plan_.tile; c < (tile + 1) * plan_.tile; ++c) {
-                const size_t cell = c >= classes.size() ? factor.n_cells
-                                    : item != nullptr   ? item->cell(classes[c])
-                                                        : c;
-                factor.cells.push_back(static_cast<uint32_t>(cell));
+                factor.cells.push_back(c < classes.size() ? item.cell(classes[c])
+                                                          : static_cast<uint32_t>(factor.n_cells));
             }
         }
         return factor;
@@ -203,8 +189,7 @@ class Planner {
     }
 
     const Structure& structure_;
-    std::vector<uint8_t> radix_;
-    size_t group_;
+    std::span<const uint8_t> radix_;
     Plan& plan_;
     size_t n_tiles_;
     size_t leaf_rows_;
@@ -214,22 +199,26 @@ class Planner {
 
 }  // namespace
 
-Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows)
+Plan::Plan(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows)
     : n_classes(structure.classes().size()),
-      squares_offset(structure.size() + group * n_classes),
+      class_offset(structure.class_offset()),
       n_items(radix.size() - static_cast<size_t>(std::ranges::count(radix, 0))),
       tile(std::clamp(std::bit_ceil(n_classes), kLanes, kMaxTile)) {
-    Planner(structure, radix, group, n_rows, *this).plan();
+    Planner(structure, radix, n_rows, *this).plan();
 }
 
 std::vector<uint8_t> Plan::encode(Responses responses) const {
+    std::vector<uint8_t> codes(n_leaves * responses.n_rows);
+    encode(responses, codes.data(), responses.n_rows);
+    return codes;
+}
+
+void Plan::encode(Responses responses, uint8_t* codes, size_t step) const {
     const size_t n = responses.n_rows;
-    std::vector<uint8_t> codes(n_leaves * n);
     for (const Node& node : nodes) {
         uint8_t place = 1;
         for (const Factor& factor : node.factors) {
-            if (factor.radix == 1) continue;
-            uint8_t* code = codes.data() + node.leaf * n;
+            uint8_t* code = codes + node.leaf * step;
             const uint8_t* plane = responses.plane_of(factor.item);
             // Masks and comparisons vectorise on bytes, where variable shifts do not.
             const auto right_bit = static_cast<uint8_t>(1 << (2 * (factor.item % kItemsPerPlane)));
@@ -242,7 +231,6 @@ std::vector<uint8_t> Plan::encode(Responses responses) const {
             place = static_cast<uint8_t>(place * factor.radix);
         }
     }
-    return codes;
 }
 
 }  // namespace cogdiag

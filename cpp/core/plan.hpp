@@ -1,10 +1,10 @@
 // How to form an examinee's likelihood in every class with few multiplications.
 //
-// Each item, and the class proportions, is a factor. A leaf is a look-up table with a row for every
-// combination of its factors' answers. Inner nodes multiply their children, up to a root that spans all
-// classes. Classes are handled in tiles, and a node stores only the tiles that its own factors tell
-// apart. So with few classes the plan is one product of table rows, and with many it is a tree whose
-// lower nodes each span few skills.
+// Each item is a factor. A leaf is a look-up table with a row for every combination of its factors' answers.
+// Inner nodes multiply their children, up to a root that spans all classes and takes in their proportions.
+// Classes are handled in tiles, and a node stores only the tiles that its own factors tell apart. So with few
+// classes the plan is one product of table rows, and with many it is a tree whose lower nodes each span few
+// skills.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,8 @@
 namespace cogdiag {
 
 struct Factor {
-    size_t item;    // One past the last item stands for the class proportions.
-    size_t radix;   // 1 for the proportions, 2 for an item, 3 for an item with gaps.
+    size_t item;
+    size_t radix;   // 2, or 3 for an item with gaps.
     size_t offset;  // In the layout.
     size_t n_cells;
     std::vector<uint32_t> cells;  // By column of the leaf.
@@ -39,14 +39,16 @@ struct Node {
 };
 
 struct Plan {
-    // `radix` is per item, with 0 for those left out. The tables are to serve `n_rows` of a group.
-    Plan(const Structure& structure, std::span<const uint8_t> radix, size_t group, size_t n_rows);
+    // `radix` is per item, with 0 for those left out. The tables are to serve `n_rows` examinees.
+    Plan(const Structure& structure, std::span<const uint8_t> radix, size_t n_rows);
 
     // Each examinee's row in each leaf, leaf by leaf.
     [[nodiscard]] std::vector<uint8_t> encode(Responses responses) const;
+    // The same into zeros, with the leaves `step` apart.
+    void encode(Responses responses, uint8_t* codes, size_t step) const;
 
     size_t n_classes;
-    size_t squares_offset;
+    size_t class_offset;
     size_t n_items;
     size_t tile;
     std::vector<Node> nodes;  // Children come before their parents; the root is last.

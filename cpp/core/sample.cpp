@@ -2,15 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
+#include "core/buffer.hpp"
 #include "core/forms.hpp"
 #include "core/random.hpp"
-#include "core/sweep.hpp"
 
 namespace cogdiag {
 namespace {
@@ -23,92 +18,51 @@ size_t rows_per_chunk(size_t n_rows, size_t n_classes) {
     return std::clamp(n_rows / 128, paying, 4 * paying);
 }
 
-// Floats soon become subnormal, and x86 takes a hundred cycles over each of those.
-struct FlushToZero {
-#ifdef __x86_64__
-    unsigned before = _mm_getcsr();
-    FlushToZero() { _mm_setcsr(before | _MM_FLUSH_ZERO_ON); }
-    ~FlushToZero() { _mm_setcsr(before); }
-#endif
+// Those, of any group, who were given the same items.
+struct Takers {
+    std::vector<uint8_t> radix;
+    std::vector<Stretch> stretches;
 };
 
-// Sets the expected counts and, after them, the log-likelihood. False if the numbers were too narrow.
-template <typename Real>
-bool count(const Plan& plan, std::span<const uint8_t> codes, std::span<const double> weights,
-           std::span<const double> probabilities, bool counting, std::span<double> sums) {
-    [[maybe_unused]] const FlushToZero flush;
-    const Tables<Real> tables(plan, probabilities);
-    Sweep sweep(tables, codes, counting);
-    sums.back() = 0;
-    while (sweep.next()) {
-        sums.back() += sweep.count(weights.empty() ? nullptr : &weights[sweep.block().first]);
-        if (std::isnan(sums.back())) return false;
-    }
-    if (counting) sweep.fold(sums);
-    return true;
+void add_takers(std::vector<Takers>& all, const Form& form, const Part& part) {
+    // Those who answered nothing would only hold the proportions back.
+    if (std::ranges::max(form.radix) == 0) return;
+    auto same = std::ranges::find(all, form.radix, &Takers::radix);
+    if (same == all.end()) same = all.insert(same, {form.radix, {}});
+    same->stretches.push_back({part, form.rows});
 }
 
 }  // namespace
 
 Sample::Sample(const Structure& structure, std::vector<Part> parts, Team& team, std::vector<Storage> storage)
     : structure_(structure), storage_(std::move(storage)), parts_(std::move(parts)) {
-    for (const Part& part : parts_) n_rows_ += part.responses.n_rows;
-    for (const Part& part : parts_) add_chunks(part, team);
-    for (const Chunk& chunk : chunks_) {
-        const size_t n = chunk.codes.size() / chunk.plan->n_leaves;
-        cost_ += static_cast<double>(n * chunk.plan->cost + 2 * chunk.plan->table_size);
+    std::vector<Buffer<size_t>> orders;
+    std::vector<Takers> takers;
+    for (const Part& part : parts_) {
+        n_rows_ += part.responses.n_rows;
+        for (const Form& form : find_forms(part.responses, orders.emplace_back(0), team))
+            add_takers(takers, form, part);
     }
-}
-
-void Sample::add_chunks(const Part& part, Team& team) {
-    Buffer<size_t> order(0);
-    std::vector<Form> forms = find_forms(part.responses, order, team);
-    // Those who answered nothing would only hold the proportions back.
-    std::erase_if(forms, [](const Form& form) { return std::ranges::max(form.radix) == 0; });
     const size_t most_rows = rows_per_chunk(n_rows_, structure_.classes().size());
-    const size_t first_plan = plans_.size();
-    plans_.resize(first_plan + forms.size());
-    team.run(forms.size(), [&](size_t f) {
-        plans_[first_plan + f] = std::make_unique<Plan>(structure_, forms[f].radix, part.group,
-                                                        std::min(most_rows, forms[f].n_rows));
+    plans_.resize(takers.size());
+    team.run(takers.size(), [&](size_t f) {
+        const size_t n_rows = std::min(most_rows, count_rows(takers[f].stretches));
+        plans_[f] = std::make_unique<Plan>(structure_, takers[f].radix, n_rows);
     });
-
-    struct Range {
-        size_t form;
-        size_t first;
-        size_t end;
-    };
-    std::vector<Range> ranges;
-    for (size_t f = 0; f < forms.size(); ++f) {
-        const size_t n = divide_up(forms[f].n_rows, most_rows);
-        for (size_t c = 0; c < n; ++c)
-            ranges.push_back({f, forms[f].n_rows * c / n, forms[f].n_rows * (c + 1) / n});
+    std::vector<std::pair<const Plan*, std::vector<Stretch>>> lots;
+    for (size_t f = 0; f < takers.size(); ++f) {
+        for (auto& lot : cut_evenly(takers[f].stretches, most_rows))
+            lots.emplace_back(plans_[f].get(), std::move(lot));
     }
-    const size_t first_chunk = chunks_.size();
-    chunks_.resize(first_chunk + ranges.size());
-    team.run(ranges.size(), [&](size_t c) {
-        const auto [form, first, end] = ranges[c];
-        const std::span rows = forms[form].rows;
-        Storage gathered;
-        const Responses responses =
-            rows.empty() ? part.responses.rows(first, end - first)
-                         : gather(part.responses, rows.subspan(first, end - first), gathered, team);
-        Chunk& chunk = chunks_[first_chunk + c];
-        chunk.plan = plans_[first_plan + form].get();
-        chunk.codes = chunk.plan->encode(responses);
-        if (responses.weights != nullptr)
-            chunk.weights.assign(responses.weights, responses.weights + responses.n_rows);
-    });
+    chunks_.resize(lots.size());
+    team.run(lots.size(), [&](size_t c) { chunks_[c] = Chunk(*lots[c].first, lots[c].second, team); });
+    for (const Chunk& chunk : chunks_) cost_ += static_cast<double>(chunk.cost());
 }
 
 Expectation Sample::expect(std::span<const double> probabilities, Pass pass, Team& team) const {
-    std::vector<double> sums =
-        team.sum(chunks_.size(), structure_.n_sums() + 1, [&](size_t c, std::span<double> sum) {
-            const auto& [plan, codes, weights] = chunks_[c];
-            const bool rough = pass == Pass::kRough && plan->n_items <= kMaxFloatItems;
-            if (!rough || !count<float>(*plan, codes, weights, probabilities, true, sum))
-                count<double>(*plan, codes, weights, probabilities, pass != Pass::kLikelihood, sum);
-        });
+    std::vector<double> sums = team.sum(
+        chunks_.size(), structure_.n_sums() + 1,
+        [&](size_t c, std::span<double> sum) { chunks_[c].expect(structure_, probabilities, pass, sum); });
     const double log_likelihood = sums.back();
     sums.pop_back();
     return {log_likelihood, std::move(sums)};

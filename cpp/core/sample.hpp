@@ -5,18 +5,12 @@
 #include <span>
 #include <vector>
 
-#include "core/plan.hpp"
+#include "core/chunk.hpp"
 #include "core/responses.hpp"
 #include "core/structure.hpp"
 #include "core/team.hpp"
 
 namespace cogdiag {
-
-enum class Pass : uint8_t {
-    kRough,  // In single precision: good to about seven digits, in half the time.
-    kExact,
-    kLikelihood,  // Exact, with the counts left at zero.
-};
 
 struct Expectation {
     double log_likelihood = 0;
@@ -40,13 +34,7 @@ class Source {
                                                             Team& team) const = 0;
 };
 
-// Some examinees, all of one group.
-struct Part {
-    Responses responses;
-    size_t group = 0;
-};
-
-// Examinees in memory. Those who saw the same form share a plan over just its items.
+// Examinees in memory. Those who saw the same form share a plan over just its items, whatever their groups.
 class Sample : public Source {
   public:
     // `storage` holds the parts' responses when nobody else does.
@@ -60,14 +48,6 @@ class Sample : public Source {
     [[nodiscard]] std::unique_ptr<Source> subsample(size_t n_rows, uint64_t seed, Team& team) const override;
 
   private:
-    struct Chunk {
-        const Plan* plan;
-        std::vector<uint8_t> codes;
-        std::vector<double> weights;
-    };
-
-    void add_chunks(const Part& part, Team& team);
-
     const Structure& structure_;
     std::vector<Storage> storage_;
     std::vector<Part> parts_;

@@ -31,11 +31,6 @@ Structure unmerged(std::span<const Profile> needs, const std::vector<Profile>& p
     return {std::move(items), std::move(blocks), profiles, {1, nullptr, {}, false}};
 }
 
-std::vector<double> with_equal_proportions(const Structure& structure, std::vector<double> probabilities) {
-    std::ranges::fill(std::span(probabilities).subspan(structure.class_offset()), 1.0);
-    return probabilities;
-}
-
 // Those of an item's skills that change its probability.
 Profile effective_skills(const Item& item, std::span<const double> success) {
     Profile effective = 0;
@@ -55,10 +50,11 @@ Scorer::Scorer(std::span<const Profile> needs, const std::vector<Profile>& profi
                const Estimates& estimates)
     : structure_(unmerged(needs, profiles)),
       probabilities_(structure_.to_layout(estimates)),
-      plan_(structure_, std::vector<uint8_t>(needs.size(), 3), 0, kTypicalBatch),
+      plan_(structure_, std::vector<uint8_t>(needs.size(), 3), kTypicalBatch),
       tables_(plan_, probabilities_),
-      flat_tables_(plan_, with_equal_proportions(structure_, probabilities_)),
+      flat_tables_(plan_, probabilities_),
       touched_(count_planes(needs.size()) * kByteValues) {
+    flat_tables_.set_proportions(std::vector(profiles.size(), 1.0));
     for (const Profile profile : profiles) {
         for (size_t k = 0; k < padded(structure_.n_skills()); ++k) membership_.push_back((profile >> k) & 1);
     }

@@ -155,6 +155,20 @@ double Structure::prior_penalty(std::span<const double> probabilities) const {
     return penalty;
 }
 
+std::vector<std::pair<size_t, size_t>> Structure::ties(std::span<const double> probabilities) const {
+    std::vector<std::pair<size_t, size_t>> pairs;
+    for (size_t b = 0; b < blocks_.size(); ++b) {
+        std::vector<size_t> places(blocks_[b].n_cells());
+        std::iota(places.begin(), places.end(), offsets_[b]);
+        std::ranges::stable_sort(places, {}, [&](size_t i) { return probabilities[i]; });
+        for (size_t c = 1; c < places.size(); ++c) {
+            if (probabilities[places[c]] - probabilities[places[c - 1]] < 1e-12)
+                pairs.emplace_back(places[c - 1], places[c]);
+        }
+    }
+    return pairs;
+}
+
 void Structure::maximise(std::span<const double> counts, Parameters& parameters) const {
     parameters.probabilities.resize(size());
     parameters.coefficients.resize(blocks_.size() + n_groups());

@@ -63,7 +63,8 @@ class Structure {
     }
     [[nodiscard]] size_t size() const { return class_offset(n_groups()); }
     // The layout, and a second entry for each class of each group.
-    [[nodiscard]] size_t n_sums() const { return 2 * size() - class_offset(); }
+    [[nodiscard]] size_t n_sums() const { return squares_offset(n_groups()); }
+    [[nodiscard]] size_t squares_offset(size_t group = 0) const { return size() + group * classes_.size(); }
     // Roughly.
     [[nodiscard]] size_t n_group_parameters() const;
     [[nodiscard]] size_t n_parameters() const {
@@ -78,6 +79,9 @@ class Structure {
 
     // What the prior adds to the deviance.
     [[nodiscard]] double prior_penalty(std::span<const double> probabilities) const;
+
+    // Pairs of a block's cells that are equally likely to be right, enough to link all such.
+    [[nodiscard]] std::vector<std::pair<size_t, size_t>> ties(std::span<const double> probabilities) const;
 
     // The M-step.
     void maximise(std::span<const double> counts, Parameters& parameters) const;

@@ -34,13 +34,10 @@ constexpr auto kOwnRow = [] {
 
 // No examinee's total is less than the likeliest class's share times its least likely answers.
 bool may_underflow(const Plan& plan, std::span<const double> probabilities) {
-    double least = 1;
+    double least = 1 / static_cast<double>(plan.n_classes);
     for (const Node& node : plan.nodes) {
-        for (const Factor& factor : node.factors) {
-            const auto values =
-                probabilities.subspan(factor.offset, std::min<size_t>(factor.radix, 2) * factor.n_cells);
-            least *= factor.radix == 1 ? std::ranges::max(values) : std::ranges::min(values);
-        }
+        for (const Factor& factor : node.factors)
+            least *= std::ranges::min(probabilities.subspan(factor.offset, 2 * factor.n_cells));
     }
     return least < 1e-270;
 }
@@ -57,29 +54,27 @@ template <typename Real>
 Tables<Real>::Tables(const Plan& plan, std::span<const double> probabilities)
     : plan_(plan),
       logarithms_(!kIsFloat<Real> && may_underflow(plan, probabilities)),
-      values_(plan.table_size) {
+      values_(plan.table_size + plan.nodes.back().width) {
+    set_proportions(probabilities.subspan(plan.class_offset, plan.n_classes));
     const Buffer<Real> states(3 * widest_leaf(plan));
     std::vector<Real> by_cell;
     for (const Node& node : plan.nodes) {
         if (node.factors.empty()) continue;
         Real* table = values_.data() + node.start;
-        std::fill_n(table, node.width, logarithms_ ? 0 : 1);
+        std::fill_n(table, node.width, entry(1));
         size_t n_rows = 1;
         for (const Factor& factor : node.factors) {
-            const double scale = kIsFloat<Real> && factor.radix > 1 ? 2 : 1;
-            const auto entry = [&](double p) {
-                return static_cast<Real>(logarithms_ ? std::log(p) : scale * p);
-            };
+            const auto scaled = [&](double p) { return entry(kIsFloat<Real> ? 2 * p : p); };
             for (size_t s = 0; s < factor.radix; ++s) {
                 Real* state = states.data() + s * node.width;
                 if (s == kNotGiven) {
-                    std::fill_n(state, node.width, entry(1));
+                    std::fill_n(state, node.width, scaled(1));
                     continue;
                 }
                 by_cell.resize(factor.n_cells + 1);
                 std::ranges::transform(
                     probabilities.subspan(factor.offset + s * factor.n_cells, factor.n_cells),
-                    by_cell.begin(), entry);
+                    by_cell.begin(), scaled);
                 by_cell.back() = entry(0);  // For padding.
                 std::ranges::transform(factor.cells, state, [&](size_t cell) { return by_cell[cell]; });
             }
@@ -87,6 +82,18 @@ Tables<Real>::Tables(const Plan& plan, std::span<const double> probabilities)
             n_rows *= factor.radix;
         }
     }
+}
+
+template <typename Real>
+Real Tables<Real>::entry(double factor) const {
+    return static_cast<Real>(logarithms_ ? std::log(factor) : factor);
+}
+
+template <typename Real>
+void Tables<Real>::set_proportions(std::span<const double> proportions) {
+    Real* row = values_.data() + plan_.table_size;
+    Real* padding = std::ranges::transform(proportions, row, [&](double p) { return entry(p); }).out;
+    std::fill(padding, row + plan_.nodes.back().width, entry(0));
 }
 
 template <typename Real>
@@ -100,10 +107,10 @@ Sweep<Real>::Sweep(const Tables<Real>& tables, std::span<const uint8_t> codes, b
       capacity_(std::clamp<size_t>(std::min(n_rows_, kBlockBytes / sizeof(Real) / plan_.scratch_size), 1,
                                    kMaxBlock)),
       scratch_(capacity_ * plan_.scratch_size),
-      sums_(counting ? plan_.table_size + plan_.nodes.back().width : 0) {
+      sums_(counting ? plan_.table_size + 2 * plan_.nodes.back().width : 0) {
     if (kIsFloat<Real>) shifts_.fill(-std::numbers::ln2 * static_cast<double>(plan_.n_items));
     const Node& root = plan_.nodes.back();
-    if (counting) std::fill_n(sums_.data(), plan_.table_size + root.width, 0);
+    if (counting) std::fill_n(sums_.data(), plan_.table_size + 2 * root.width, 0);
     block_ = {0, 0, root.width, rows_of(root).data, scales_.data()};
 }
 
@@ -127,14 +134,15 @@ const Input<Real>* Sweep<Real>::inputs_of(const Node& node) {
 }
 
 template <typename Real>
-bool Sweep<Real>::next() {
+bool Sweep<Real>::next(size_t end) {
     block_.first += block_.n_rows;
-    const size_t n = block_.n_rows = std::min(capacity_, n_rows_ - block_.first);
+    const size_t n = block_.n_rows = std::min(capacity_, std::min(end, n_rows_) - block_.first);
     if (n == 0) return false;
     const Node& root = plan_.nodes.back();
     for (const Node& node : plan_.nodes) {
         if (node.children.empty()) continue;
         kernels_.combine(rows_of(node), inputs_of(node), node.children.size(), tables_.logarithms(),
+                         &node == &root ? tables_.proportions() : nullptr,
                          &node == &root ? totals_.data() : nullptr);
     }
     if constexpr (!kIsFloat<Real>) {
@@ -163,8 +171,8 @@ double Sweep<Real>::count(const double* weights) {
 
 template <typename Real>
 void Sweep<Real>::spread(const double* scales) {
-    kernels_.add_squares(rows_of(plan_.nodes.back()), scales_.data(), scales,
-                         sums_.data() + plan_.table_size);
+    kernels_.add_posteriors(rows_of(plan_.nodes.back()), scales_.data(), scales,
+                            sums_.data() + plan_.table_size);
     for (size_t n = plan_.nodes.size(); n-- > 0;) {
         const Node& node = plan_.nodes[n];
         if (node.children.empty()) continue;
@@ -179,8 +187,18 @@ void Sweep<Real>::spread(const double* scales) {
 }
 
 template <typename Real>
+void Sweep<Real>::take_classes(double* counts, double* squares) {
+    Real* sums = sums_.data() + plan_.table_size;
+    const size_t width = plan_.nodes.back().width;
+    for (size_t c = 0; c < plan_.n_classes; ++c) {
+        counts[c] += sums[c];
+        squares[c] += sums[width + c];
+    }
+    std::fill_n(sums, 2 * width, 0);
+}
+
+template <typename Real>
 void Sweep<Real>::fold(std::span<double> counts) {
-    std::copy_n(sums_.data() + plan_.table_size, plan_.n_classes, &counts[plan_.squares_offset]);
     std::vector<Real> states(3 * widest_leaf(plan_));
     for (const Node& node : plan_.nodes) {
         size_t n_rows = node.n_rows;
@@ -188,7 +206,7 @@ void Sweep<Real>::fold(std::span<double> counts) {
             const Factor& factor = node.factors[f];
             n_rows /= factor.radix;
             kernels_.fold(sums_.data() + node.start, n_rows, node.width, states.data(), factor.radix);
-            for (size_t s = 0; s < std::min<size_t>(factor.radix, kNotGiven); ++s) {
+            for (size_t s = 0; s < kNotGiven; ++s) {
                 for (size_t c = 0; c < node.width; ++c) {
                     if (factor.cells[c] == factor.n_cells) continue;
                     counts[factor.offset + s * factor.n_cells + factor.cells[c]] +=

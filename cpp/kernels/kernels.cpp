@@ -75,7 +75,8 @@ void logarithm(const double* values, double* logs, size_t n) {
 
 // A tile lives in registers while it meets every input. With one tile there are no columns to look up.
 template <typename Real, size_t Tile, bool Single, bool Logarithms>
-void combine_tiles(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, double* totals) {
+void combine_tiles(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, const Real* proportions,
+                   double* totals) {
     using V = Widest<Real, Tile>::Vector;
     constexpr size_t kStep = Widest<Real, Tile>::kWidth;
     constexpr size_t kVectors = Tile / kStep;
@@ -90,7 +91,10 @@ void combine_tiles(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs,
         V total{};
         for (size_t t = 0; t < (Single ? 1 : block.n_tiles); ++t, out += Tile) {
             V tile[kVectors];
-            for (auto& part : tile) part = V{} + Real{Logarithms ? 0 : 1};
+            for (size_t v = 0; v < kVectors; ++v) {
+                tile[v] = proportions != nullptr ? load<V>(proportions + t * Tile + v * kStep)
+                                                 : V{} + Real{Logarithms ? 0 : 1};
+            }
             for (size_t c = 0; c < n_inputs; ++c) {
                 const Input<Real>& in = inputs[c];
                 const Real* from = Single ? in.values + in.codes[i] * Tile : rows[c] + in.columns[t];
@@ -148,10 +152,12 @@ void with_shape(Rows<Real> block, Action action) {
 }
 
 template <typename Real>
-void combine(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, bool logarithms, double* totals) {
+void combine(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, bool logarithms,
+             const Real* proportions, double* totals) {
     with_shape(block, [&]<size_t Tile, bool Single> {
-        if (logarithms) return combine_tiles<Real, Tile, Single, true>(block, inputs, n_inputs, totals);
-        return combine_tiles<Real, Tile, Single, false>(block, inputs, n_inputs, totals);
+        if (logarithms)
+            return combine_tiles<Real, Tile, Single, true>(block, inputs, n_inputs, proportions, totals);
+        return combine_tiles<Real, Tile, Single, false>(block, inputs, n_inputs, proportions, totals);
     });
 }
 
@@ -163,24 +169,29 @@ void spread(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, const 
 }
 
 template <typename Real>
-void add_squares(Rows<Real> block, const double* scales, const double* other_scales, Real* sums) {
+void add_posteriors(Rows<Real> block, const double* scales, const double* weighted, Real* sums) {
     with_shape(block, [&]<size_t Tile, bool Single> {
         using V = Widest<Real, Tile>::Vector;
         constexpr size_t kStep = Widest<Real, Tile>::kWidth;
         constexpr size_t kVectors = Tile / kStep;
         const size_t width = block.n_tiles * Tile;
         for (size_t first = 0; first < width; first += Tile) {
-            V tile[kVectors] = {};
+            V counts[kVectors] = {};
+            V squares[kVectors] = {};
             for (size_t i = 0; i < block.n_rows; ++i) {
                 const auto scale = static_cast<Real>(scales[i]);
-                const auto other_scale = static_cast<Real>(other_scales[i]);
+                const auto weighted_scale = static_cast<Real>(weighted[i]);
                 for (size_t v = 0; v < kVectors; ++v) {
                     const V value = load<V>(block.data + i * width + first + v * kStep);
-                    tile[v] += (value * scale) * (value * other_scale);
+                    counts[v] += value * weighted_scale;
+                    squares[v] += (value * scale) * (value * weighted_scale);
                 }
             }
-            for (size_t v = 0; v < kVectors; ++v)
-                store(sums + first + v * kStep, load<V>(sums + first + v * kStep) + tile[v]);
+            for (size_t v = 0; v < kVectors; ++v) {
+                Real* to = sums + first + v * kStep;
+                store(to, load<V>(to) + counts[v]);
+                store(to + width, load<V>(to + width) + squares[v]);
+            }
         }
     });
 }
@@ -240,7 +251,7 @@ void fold(Real* table, size_t n, size_t width, Real* states, size_t radix) {
 }
 
 template <typename Real>
-constexpr SweepKernels<Real> kSweep = {combine<Real>, spread<Real>, add_squares<Real>, extend<Real>,
+constexpr SweepKernels<Real> kSweep = {combine<Real>, spread<Real>, add_posteriors<Real>, extend<Real>,
                                        fold<Real>};
 
 template <size_t Rows>

@@ -41,13 +41,14 @@ struct Operand {
 // The loops of a sweep, in single or double precision.
 template <typename Real>
 struct SweepKernels {
-    // Each row becomes the product of its inputs' rows (the sum, for logarithms); `totals` may be null.
+    // Each row becomes the product of its inputs' rows (the sum, for logarithms). At the root, the row of
+    // `proportions` is one more factor and `totals` gets each row's sum; elsewhere both are null.
     void (*combine)(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, bool logarithms,
-                    double* totals);
+                    const Real* proportions, double* totals);
     // Adds each row, times its scale, to its inputs' sums.
     void (*spread)(Rows<Real> block, const Input<Real>* inputs, size_t n_inputs, const double* scales);
-    // Adds the squares of the rows, each times its two scales, to one row of sums.
-    void (*add_squares)(Rows<Real> block, const double* scales, const double* other_scales, Real* sums);
+    // Adds each row times its weighted scale to one row of sums, and that times its posterior to the next.
+    void (*add_posteriors)(Rows<Real> block, const double* scales, const double* weighted, Real* sums);
     // Grows a table of n rows to radix * n: section s is the old table times row s of `states`.
     void (*extend)(Real* table, size_t n, size_t width, const Real* states, size_t radix, bool logarithms);
     // The reverse, for sums: row s of `states` gets the total of section s, and the sections are added up.

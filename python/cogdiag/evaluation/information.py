@@ -134,16 +134,8 @@ class Information:
 
     def newton_axes(self) -> list[tuple[Floats, Floats]]:
         """A root of the inverse of one examinee's information, as moves in success and in the proportions."""
-        counts = self.evidence.by_group(lambda stratum: stratum.class_counts())
         with small_algebra(self._ends[-1]):
             information = self._matrix(1)
-            for group, (model, scores) in enumerate(
-                zip(self.evidence.group_models, self._scores, strict=True)
-            ):
-                # The search moves the roots of the proportions, in which an empty profile has more curvature.
-                shortfall = model.proportions * counts[group].sum() - counts[group]
-                own = slice(*self._ends[group : group + 2])
-                information[own, own] += (scores.T * (shortfall.clip(0) / 2 + 1e-3 * counts[group])) @ scores
             lengths = np.sqrt(information.diagonal().clip(1e-300))
             root = root_of_inverse(information / lengths / lengths[:, None], None)[0] / lengths[:, None]
             success, proportions = self._moves(root * np.sqrt(self.evidence.cohort.count))
