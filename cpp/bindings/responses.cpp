@@ -1,5 +1,6 @@
 #include "bindings/bindings.hpp"
 #include "core/grouping.hpp"
+#include "core/overlaps.hpp"
 
 namespace cogdiag {
 namespace {
@@ -86,12 +87,27 @@ py::tuple sort_by_group(const Planes& planes, size_t n_items, const Weights& wei
                           weights ? py::object(sorted_weights) : py::none(), grouping.ends());
 }
 
+Array<double> overlaps(const Array<bool>& given, const Array<double>& weights,
+                       const std::vector<size_t>& first, const std::vector<size_t>& second, int threads) {
+    require(given.ndim() == 2 && given.shape(0) == weights.size() && first.size() == second.size(),
+            "expected a row for each weight, and two items for each pair");
+    std::vector<Pair> pairs(first.size());
+    std::ranges::transform(first, second, pairs.begin(),
+                           [](size_t low, size_t high) { return Pair{low, high}; });
+    Array<double> sums({pairs.size(), pairs.size()});
+    unlocked(threads, [&, own = to_vector(weights), to = sums.mutable_data()](Team& team) {
+        sum_overlaps(given.data(), static_cast<size_t>(given.shape(1)), own, pairs, to, team);
+    });
+    return sums;
+}
+
 }  // namespace
 
 void bind_responses(py::module_& module) {
     module.def("pack", pack_blocks, "blocks"_a.noconvert(), "missing"_a, "threads"_a,
                "tops"_a = std::vector<int>{});
     module.def("count_answers", count, "planes"_a.noconvert(), "n_items"_a);
+    module.def("overlaps", overlaps, "given"_a, "weights"_a, "first"_a, "second"_a, "threads"_a);
     module.def("sort_by_group", sort_by_group, "planes"_a.noconvert(), "n_items"_a, "weights"_a, "groups"_a,
                "n_groups"_a, "threads"_a);
 }

@@ -46,7 +46,7 @@ class Ascent {
     // Over the present source.
     [[nodiscard]] size_t passes() const { return passes_; }
     // Whether one pass is long enough to keep all threads busy.
-    [[nodiscard]] bool passes_are_shared() const { return source_->cost() > 1e7; }
+    [[nodiscard]] bool passes_are_long() const { return source_->cost() > 1e7; }
     // The squared distance to another, in units of deviance had the profiles been observed.
     [[nodiscard]] double distance(const Ascent& other) const;
 

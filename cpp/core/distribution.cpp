@@ -22,36 +22,11 @@ double Distribution::evaluate(std::span<const double> coefficients, std::span<co
                               std::span<double> shares) const {
     weigh(coefficients, shares);
     const double total = std::reduce(shares.begin(), shares.end());
-    for (double& share : shares) share = std::fmax(share / total, 1e-100);
+    for (double& share : shares) share = std::max(1e-100, share / total);
     std::vector<double> logs(shares.begin(), shares.end());
     logs.resize(padded(logs.size()), 1.0);
     kernels().logarithm(logs.data(), logs.data(), logs.size());
     return std::transform_reduce(counts.begin(), counts.end(), logs.begin(), 0.0);
-}
-
-Distribution::Moments Distribution::moments(std::span<const double> coefficients,
-                                            std::span<const double> counts,
-                                            std::span<const double> shares) const {
-    constexpr size_t kRows = 8192;
-    const size_t n = n_coefficients();
-    const size_t step = padded(n);
-    Moments sums{std::vector<double>(step), std::vector<double>(step), std::vector<double>(n * step)};
-    std::vector<double> rows(std::min(kRows, profiles_.size()) * step);
-    for (size_t first = 0; first < profiles_.size(); first += kRows) {
-        const size_t size = std::min(kRows, profiles_.size() - first);
-        scores(coefficients, std::span(profiles_).subspan(first, size), rows.data(), step);
-        kernels().add_product(sums.observed.data(), step, {&counts[first], 0, 1}, rows.data(), step, 1, step,
-                              size);
-        kernels().add_product(sums.expected.data(), step, {&shares[first], 0, 1}, rows.data(), step, 1, step,
-                              size);
-        for (size_t c = 0; c < size; ++c) {
-            const double root = std::sqrt(shares[first + c]);
-            for (size_t i = 0; i < n; ++i) rows[c * step + i] *= root;
-        }
-        kernels().add_product(sums.products.data(), step, {rows.data(), 1, step}, rows.data(), step, n, step,
-                              size);
-    }
-    return sums;
 }
 
 void Distribution::maximise(std::span<const double> counts, std::span<double> shares,
@@ -65,21 +40,19 @@ void Distribution::maximise(std::span<const double> counts, std::span<double> sh
     double value = evaluate(coefficients, observed, shares);
     double enough = 0;
     for (int iteration = 0; iteration < 200 && n > 0 && total > 0; ++iteration) {
-        const Moments sums = moments(coefficients, observed, shares);
+        const Quadratic here = expand(coefficients, observed, shares);
         std::vector<size_t> free;  // All but those that press on a bound.
         std::vector<double> gradient;
         for (size_t i = 0; i < n; ++i) {
-            const double slope = sums.observed[i] - sums.expected[i];
+            const double slope = here.gradient[i];
             if (coefficients[i] == (slope > 0 ? ranges_[i].high : ranges_[i].low)) continue;
             free.push_back(i);
             gradient.push_back(slope);
         }
         std::vector<double> information;
         for (const size_t i : free) {
-            for (const size_t j : free) {
-                information.push_back(sums.products[i * padded(n) + j] - sums.expected[i] * sums.expected[j] +
-                                      (i == j ? 1e-11 : 0));
-            }
+            for (const size_t j : free)
+                information.push_back(here.information[i * n + j] + (i == j ? 1e-11 : 0));
         }
         std::vector<double> step = gradient;
         solve_positive(information.data(), step.data(), free.size());

@@ -31,12 +31,10 @@ class Distribution {
         double start;
         double high;
     };
-    // Sums over profiles of the scores times the counts, times the shares, and of their products times the
-    // shares.
-    struct Moments {
-        std::vector<double> observed;
-        std::vector<double> expected;
-        std::vector<double> products;
+    // The log-likelihood of some counts that sum to 1, near some coefficients.
+    struct Quadratic {
+        std::vector<double> gradient;
+        std::vector<double> information;  // Coefficients by coefficients.
     };
 
     explicit Distribution(std::vector<Profile> profiles);
@@ -48,9 +46,9 @@ class Distribution {
   private:
     // Numbers proportional to the shares.
     virtual void weigh(std::span<const double> coefficients, std::span<double> weights) const = 0;
-    [[nodiscard]] virtual Moments moments(std::span<const double> coefficients,
-                                          std::span<const double> counts,
-                                          std::span<const double> shares) const;
+    [[nodiscard]] virtual Quadratic expand(std::span<const double> coefficients,
+                                           std::span<const double> counts,
+                                           std::span<const double> shares) const = 0;
 
     // Sets the shares, and returns the log-likelihood of the counts.
     [[nodiscard]] double evaluate(std::span<const double> coefficients, std::span<const double> counts,
@@ -64,6 +62,10 @@ class FixedShares : public Distribution {
 
   private:
     void weigh(std::span<const double> coefficients, std::span<double> weights) const override;
+    [[nodiscard]] Quadratic expand(std::span<const double>, std::span<const double>,
+                                   std::span<const double>) const override {
+        return {};
+    }
 
     std::vector<double> shares_;
 };
@@ -77,8 +79,8 @@ class LogLinear : public Distribution {
 
   private:
     void weigh(std::span<const double> coefficients, std::span<double> weights) const override;
-    [[nodiscard]] Moments moments(std::span<const double> coefficients, std::span<const double> counts,
-                                  std::span<const double> shares) const override;
+    [[nodiscard]] Quadratic expand(std::span<const double> coefficients, std::span<const double> counts,
+                                   std::span<const double> shares) const override;
     [[nodiscard]] std::vector<double> sum_over_supersets(std::span<const double> values) const;
 
     std::vector<Profile> terms_;
@@ -97,6 +99,11 @@ class HigherOrder : public Distribution {
   private:
     class Curves;
     void weigh(std::span<const double> coefficients, std::span<double> weights) const override;
+    [[nodiscard]] Quadratic expand(std::span<const double> coefficients, std::span<const double> counts,
+                                   std::span<const double> shares) const override;
+    [[nodiscard]] std::vector<double> information(std::span<const double> coefficients,
+                                                  std::span<const double> shares) const;
+    void add_residual(size_t skill, double plain, double times_ability, double* row) const;
 
     size_t n_slopes_;
     std::vector<double> nodes_;

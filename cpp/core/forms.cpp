@@ -40,7 +40,7 @@ void hash_gaps(Responses responses, uint32_t* hashes) {
     }
 }
 
-// Numbers the hashes that many examinees share, from 1.
+// Numbers the hashes that many examinees share, from 1; but none, if few in all would gain by it.
 std::unordered_map<uint32_t, int16_t> survey(std::span<const uint32_t> hashes) {
     const size_t surveyed = std::min(hashes.size(), kRowsSurveyed);
     std::map<uint32_t, size_t> seen;
@@ -52,10 +52,13 @@ std::unordered_map<uint32_t, int16_t> survey(std::span<const uint32_t> hashes) {
                           : static_cast<size_t>(place * static_cast<double>(hashes.size()))]];
     }
     std::unordered_map<uint32_t, int16_t> numbers;
+    size_t covered = 0;
     for (const auto& [hash, count] : seen) {
-        if (count >= 16 && count * hashes.size() >= kLeastFormRows * surveyed)
-            numbers.emplace(hash, numbers.size() + 1);
+        if (count < 16 || count * hashes.size() < kLeastFormRows * surveyed) continue;
+        numbers.emplace(hash, numbers.size() + 1);
+        covered += count;
     }
+    if (covered < surveyed / 8) numbers.clear();
     return numbers;
 }
 

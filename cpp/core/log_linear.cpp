@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/buffer.hpp"
+#include "core/dispatch.hpp"
 #include "core/distribution.hpp"
 #include "core/require.hpp"
 
@@ -34,9 +35,12 @@ void LogLinear::weigh(std::span<const double> coefficients, std::span<double> we
     std::vector<double> cube(size_t{1} << n_skills_);
     for (size_t t = 0; t < terms_.size(); ++t) cube[terms_[t]] += coefficients[t];
     for_each_edge(cube, [](double without, double& with) { with += without; });
-    std::ranges::transform(profiles_, weights.begin(), [&](Profile profile) { return cube[profile]; });
-    const double top = std::ranges::max(weights);
-    for (double& weight : weights) weight = std::exp(weight - top);
+    std::vector<double> logs(padded(profiles_.size()), -INFINITY);
+    std::ranges::transform(profiles_, logs.begin(), [&](Profile profile) { return cube[profile]; });
+    double total = 0;
+    double shift = 0;
+    kernels().exponentiate({logs.data(), 1, logs.size() / kLanes, kLanes}, &total, &shift);
+    std::copy_n(logs.begin(), weights.size(), weights.begin());
 }
 
 std::vector<double> LogLinear::sum_over_supersets(std::span<const double> values) const {
@@ -46,18 +50,17 @@ std::vector<double> LogLinear::sum_over_supersets(std::span<const double> values
     return cube;
 }
 
-Distribution::Moments LogLinear::moments(std::span<const double>, std::span<const double> counts,
-                                         std::span<const double> shares) const {
+Distribution::Quadratic LogLinear::expand(std::span<const double>, std::span<const double> counts,
+                                          std::span<const double> shares) const {
     const std::vector<double> observed = sum_over_supersets(counts);
     const std::vector<double> expected = sum_over_supersets(shares);
-    Moments sums;
+    Quadratic quadratic;
     for (const Profile term : terms_) {
-        sums.observed.push_back(observed[term]);
-        sums.expected.push_back(expected[term]);
-        for (const Profile other : terms_) sums.products.push_back(expected[term | other]);
-        sums.products.resize(padded(sums.products.size()));
+        quadratic.gradient.push_back(observed[term] - expected[term]);
+        for (const Profile other : terms_)
+            quadratic.information.push_back(expected[term | other] - expected[term] * expected[other]);
     }
-    return sums;
+    return quadratic;
 }
 
 void LogLinear::scores(std::span<const double>, std::span<const Profile> profiles, double* out,

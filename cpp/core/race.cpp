@@ -33,7 +33,9 @@ void Race::run(RaceRules rules, const std::function<void(double)>& report) {
             runner.pace =
                 running(runner) ? std::max(before - runner.ascent.deviance(), runner.ascent.remaining()) : 0;
         };
-        if (!active.empty() && active[0]->ascent.passes_are_shared()) {
+        // Side by side, the M-steps are shared out too; but no thread should be left idle through long
+        // passes.
+        if (active.size() % team_.threads() != 0 && active[0]->ascent.passes_are_long()) {
             for (size_t i = 0; i < active.size(); ++i) advance(i);
         } else {
             team_.run(active.size(), advance);

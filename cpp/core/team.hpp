@@ -30,6 +30,8 @@ class Team {
     std::vector<double> sum(size_t n, size_t size,
                             const std::function<void(size_t, std::span<double>)>& task);
 
+    [[nodiscard]] size_t threads() const { return threads_; }
+
     // Throws if the work has been cancelled.
     void check();
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from cogdiag.model.cells import item_cells
+from cogdiag.model.distributions import HigherOrder
 from cogdiag.model.items import custom_model, named_model
 from cogdiag.model.links import LINKS
 
@@ -59,3 +60,15 @@ def test_any_set_of_effects(link, effects, monotone, counts):
 def test_a_reversed_pair_is_pooled_by_its_counts():
     p = item_cells(named_model("gdina", None, 1), (0, 1), True).core.maximise(np.array([1.0, 27.0, 9.0, 3.0]))
     assert p.tolist() == pytest.approx([0.3, 0.3])
+
+
+@pytest.mark.parametrize("n_skills", [4, 14])
+def test_a_higher_order_model_is_recovered_from_its_own_shares(n_skills):
+    slopes, intercepts = np.linspace(0.5, 2.5, n_skills), np.linspace(1, -1, n_skills)
+    nodes, profiles = np.linspace(-6, 6, 25), np.arange(2**n_skills, dtype=np.uint32)
+    mastery = 1 / (1 + np.exp(-nodes[:, None, None] * slopes - intercepts))
+    skills = profiles[:, None] >> np.arange(n_skills) & 1
+    shares = np.exp(-(nodes**2) / 2) @ np.where(skills, mastery, 1 - mastery).prod(axis=2)
+    found, coefficients = HigherOrder().core(profiles).maximise(shares)
+    np.testing.assert_allclose(coefficients, [*intercepts, *slopes], atol=1e-5)
+    np.testing.assert_allclose(found, shares / shares.sum(), rtol=1e-4)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from cogdiag import _core
 from cogdiag.arrays import Floats, Indices
 
 
@@ -31,13 +32,15 @@ def distinct_gaps(
     return given, codes, np.bincount(codes, weights).astype(float)
 
 
-def given_together(given: NDArray[np.bool_], weights: Floats, first: Indices, second: Indices) -> Floats:
-    """Pairs by pairs, among which is each item with itself: the weight of the sets that hold both."""
+def given_together(
+    given: NDArray[np.bool_], weights: Floats, first: Indices, second: Indices, threads: int
+) -> Floats:
+    """Pairs by pairs, each with its lower item first: the weight of the sets that hold all their items."""
+    # The core visits each choice of four missing items, at some thirty times the cost of a term in BLAS.
+    choices = ((len(given) + 1.5 - np.count_nonzero(given, axis=0)) ** 4).sum() / 24
+    if len(given) ** 4 / 24 < len(first) ** 2 and 30 * (choices + len(first) ** 2) < len(weights) * len(first) ** 2:
+        return _core.overlaps(given.T, weights, first.tolist(), second.tolist(), threads)
     sums = np.zeros((len(first), len(first)))
-    pairs_missing = np.count_nonzero(~given, axis=0) ** 2 / 2
-    # A sparse product costs about a hundred times as much for each term.
-    if 100 * (np.square(pairs_missing).sum() + 10 * sums.size) < len(weights) * sums.size:
-        return _from_missing(~given, weights, first, second)
     # Sets from one booklet are put together, so that each product need span only that booklet's pairs.
     order = np.lexsort(np.packbits(given, axis=0) != 0)
     for own in np.array_split(order, -(-len(order) * len(first) // 2**22)):
@@ -47,20 +50,3 @@ def given_together(given: NDArray[np.bool_], weights: Floats, first: Indices, se
         marks = (some[first[used]] & some[second[used]]) * np.sqrt(weights[own])
         sums[np.ix_(used, used) if len(used) < len(first) else ...] += marks @ marks.T
     return sums
-
-
-def _from_missing(missing: NDArray[np.bool_], weights: Floats, first: Indices, second: Indices) -> Floats:
-    """A pair is given if neither is missing: 1, less one mark for each item, plus one for both."""
-    from scipy.sparse import csr_array, eye_array
-
-    n = len(first)
-    sums = np.zeros((n + 1, n + 1))
-    for start in range(0, len(weights), step := 2**25 // n):
-        some = missing[:, start : start + step]
-        marks = csr_array(np.vstack([some[first] & some[second], np.ones(some.shape[1], bool)]))
-        sums += (marks * weights[start : start + step] @ marks.T).toarray()
-    alone = np.zeros(len(missing), dtype=np.intp)
-    alone[first[first == second]] = np.flatnonzero(first == second)
-    unit = eye_array(n + 1, format="csr")
-    change = unit[np.full(n, n)] - unit[alone[first]] - unit[alone[second]] + unit[:n]
-    return np.asarray(change @ (change @ sums).T)

@@ -95,6 +95,7 @@ class _Moments:
         if not self.evidence.has_gaps:
             return float(self.evidence.squared_weights[group])
         heads, (first, second) = self.evidence.model.specification.heads, self.items
+        threads = self.evidence.cohort.threads_per_part(self.evidence.threads)
 
         def of_part(part: Part) -> Floats | None:
             if part.group != group:
@@ -102,7 +103,7 @@ class _Moments:
             given, _, counts = distinct_gaps(
                 part.planes, heads, None if part.weights is None else part.weights**2
             )
-            return given_together(given, counts, first, second)
+            return given_together(given, counts, first, second, threads)
 
         return np.asarray(self.evidence.cohort.total_in_pieces(of_part))
 
