@@ -61,12 +61,13 @@ Chunk::Chunk(const Plan& plan, std::span<const Stretch> stretches, Team& team) :
         const Responses responses =
             rows.empty() ? part.responses : gather(part.responses, rows, gathered, team);
         plan.encode(responses, &codes_[first], n_rows);
-        if (responses.weights != nullptr) {
-            weights_.resize(n_rows, 1.0);
-            std::copy_n(responses.weights, responses.n_rows, &weights_[first]);
+        const double* weights = responses.weights;
+        if (!gathered.weights.empty()) {
+            weights = gathered_weights_.emplace_back(rows.size()).data();
+            std::ranges::copy(gathered.weights, gathered_weights_.back().data());
         }
         first += responses.n_rows;
-        runs_.push_back({part.group, first});
+        runs_.push_back({part.group, first, weights});
     }
 }
 
@@ -77,10 +78,11 @@ bool Chunk::count(const Structure& structure, std::span<const double> probabilit
     [[maybe_unused]] const FlushToZero flush;
     Tables<Real> tables(*plan_, probabilities);
     Sweep sweep(tables, codes_, counting);
-    for (const auto [group, end] : runs_) {
+    for (auto [group, end, weights] : runs_) {
         tables.set_proportions(probabilities.subspan(structure.class_offset(group), plan_->n_classes));
         while (sweep.next(end)) {
-            sums.back() += sweep.count(weights_.empty() ? nullptr : &weights_[sweep.block().first]);
+            sums.back() += sweep.count(weights);
+            if (weights != nullptr) weights += sweep.block().n_rows;
             if (std::isnan(sums.back())) return false;
         }
         if (counting)

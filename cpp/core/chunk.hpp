@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/buffer.hpp"
 #include "core/plan.hpp"
 
 namespace cogdiag {
@@ -48,6 +49,7 @@ class Chunk {
     struct Run {
         size_t group;
         size_t end;
+        const double* weights;  // Of its own examinees, if they have any.
     };
 
     template <typename Real>
@@ -57,7 +59,7 @@ class Chunk {
     const Plan* plan_ = nullptr;
     std::vector<Run> runs_;
     std::vector<uint8_t> codes_;
-    std::vector<double> weights_;
+    std::vector<Buffer<>> gathered_weights_;
 };
 
 }  // namespace cogdiag

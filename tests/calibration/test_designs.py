@@ -10,6 +10,7 @@ from scipy import optimize, special
 
 import cogdiag as cd
 import oracle
+from cogdiag.evaluation import examinees
 
 Q = np.vstack([oracle.random_q(15, 3), [[1, 1, 0]] * 2])
 TRUTH = oracle.random_model(Q, "acdm")
@@ -65,6 +66,12 @@ def test_weights_in_a_series_are_matched_by_id():
         cd.fit(X, Q, weights=weights[::-1]).deviance
         == cd.fit(X.assign(w=weights), TRUTH.q, weights="w").deviance
     )
+
+
+def test_groups_are_coded_alike_in_pieces(monkeypatch):
+    monkeypatch.setattr(examinees, "PIECE_ROWS", 3)
+    codes, names = examinees.coded_groups(pd.Series(["c", None, "c", "b", "b", "b", "a", "c"]))
+    assert (codes.tolist(), names.tolist()) == ([2, -1, 2, 1, 1, 1, 0, 2], ["a", "b", "c"])
 
 
 def test_groups_recover_their_own_proportions_and_score_alike():

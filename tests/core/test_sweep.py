@@ -110,3 +110,27 @@ def test_oracle_on_rough_passes_and_squared_posteriors(n_items, n_skills, gaps, 
     np.testing.assert_allclose(rough[1], exact[1], rtol=1e-5, atol=1e-9)
     assert rough[0] == pytest.approx(exact[0], abs=1e-6 * len(x))
     assert alone[0] == exact[0]
+
+
+@pytest.mark.parametrize("gaps", ["none", "booklets"])
+def test_groups_that_share_tables_count_as_they_do_apart(gaps):
+    q, random = oracle.random_q(21, 4), np.random.default_rng(0)
+    model = oracle.random_model(q)
+    x = oracle.with_gaps(cd.simulate(model, 30_000), gaps)
+    specification, ends = model.specification, [1, 14_000, 14_070, 29_000]
+    planes = np.split(cd.read_responses(x, specification.q).planes, ends, axis=1)
+    weights, shares = np.split(random.exponential(size=len(x)), ends), random.dirichlet(np.ones(16), 5)
+    cells = np.concatenate([np.r_[1 - model.success[s], model.success[s]] for s in specification.spans])
+    grouped = replace(specification, groups=tuple("abcde")).core_structure
+    sample = _core.Sample.create(grouped, list(zip(planes, weights, range(5), strict=True)), 2)
+    log_likelihood, sums = sample.expect(np.r_[cells, shares.ravel()], 1, 2)
+    likelihoods, apart = zip(
+        *(
+            _core.Sample.create(specification.core_structure, [(*part, 0)], 1).expect(np.r_[cells, own], 1, 1)
+            for *part, own in zip(planes, weights, shares, strict=True)
+        ),
+        strict=True,
+    )
+    items, counts, squares = np.split(np.array(apart), [-32, -16], axis=1)
+    np.testing.assert_allclose(sums, np.r_[items.sum(axis=0), counts.ravel(), squares.ravel()], rtol=1e-10)
+    assert log_likelihood == pytest.approx(sum(likelihoods), rel=1e-12)

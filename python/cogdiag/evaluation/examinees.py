@@ -18,7 +18,7 @@ from cogdiag.data.responses import Responses
 from cogdiag.data.screening import pull_of_the_rest
 from cogdiag.data.weights import checked_weights, per_examinee
 from cogdiag.errors import DataError, Unavailable, listing, suggestion
-from cogdiag.evaluation.cohort import Cohort, Part
+from cogdiag.evaluation.cohort import PIECE_ROWS, Cohort, Part
 from cogdiag.model.specification import Specification
 from cogdiag.resources import require_memory, thread_count
 from cogdiag.sums import added
@@ -158,10 +158,18 @@ def read_groups(values: Any, responses: Responses) -> "tuple[NDArray[np.int16], 
 
 def coded_groups(values: "pd.Series[Any] | pd.Index[Any]") -> "tuple[NDArray[np.int16], pd.Index[Any]]":
     """A missing value has the code -1."""
-    codes, found = pd.factorize(values)
-    if len(found) > MAX_GROUPS:
+    column, pieces, found = pd.Series(values, copy=False), [], []
+    # In pieces, since text takes some 30 bytes an examinee to code.
+    for first in range(0, len(column) or 1, PIECE_ROWS):
+        codes, own = pd.factorize(column.iloc[first : first + PIECE_ROWS])
+        pieces.append(codes.astype(np.int16))
+        found.append(own)
+        if len(own) > MAX_GROUPS:
+            break
+    ranks, names = pd.factorize(found[0].append(found[1:]), sort=len(own) <= MAX_GROUPS)
+    if len(names) > MAX_GROUPS:
         raise DataError(
-            f"There are {len(found):,} groups, such as {listing(found[:3])}; the limit is {MAX_GROUPS:,}."
+            f"There are {len(names):,} groups, such as {listing(names[:3])}; the limit is {MAX_GROUPS:,}."
         )
-    ranks, names = pd.factorize(found, sort=True)
-    return np.append(ranks, -1).astype(np.int16).take(codes), names
+    by_piece = np.split(ranks.astype(np.int16), np.cumsum([len(own) for own in found[:-1]], dtype=int))
+    return np.concatenate([np.append(own, np.int16(-1))[codes] for own, codes in zip(by_piece, pieces, strict=True)]), names
