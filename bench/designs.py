@@ -1,11 +1,12 @@
 """Times weights, groups, skill structures, priors and replicates, beside the R package that has each.
 
-python bench/designs.py [--examinees 100000] [--no-peers]
+python bench/designs.py [--examinees 100000] [--seed 1] [--no-peers]
 """
 
 import argparse
 import sys
-from itertools import product
+from functools import partial
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
@@ -74,63 +75,94 @@ def cases(responses, q):
         ),
         "anchors": ({"anchors": anchors}, "GDINA", anchored_call(anchors, q)),
         "NIDA": ({"model": "nida"}, None, None),
-        "prior": ({"prior": True}, None, None),
+        # Its priors are normal, not beta. With so many examinees, neither moves the estimates much.
+        "prior": ({"prior": True}, "CDM", CDM.format("prior_intercepts = cbind(rep(0.3, nrow(q)), 1)")),
     }
+
+
+def time_fits(responses, q, only, with_peers):
+    chosen = {
+        name: case for name, case in cases(responses, q).items() if name in ["plain", *(only or [name])]
+    }
+    fits = {name: partial(cd.fit, responses, q, monotone=False, **case[0]) for name, case in chosen.items()}
+    # In turns, so that a slow spell of the machine falls on all alike.
+    seconds = pd.DataFrame(
+        [{name: peers.timed(fit)[0] for name, fit in fits.items()} for _ in range(15)]
+    ).median()
+    for name, (_, package, call) in chosen.items():
+        row = {
+            "seconds": seconds[name],
+            "fits": seconds[name] / seconds["plain"],
+            "deviance": fits[name]().deviance,
+        }
+        if with_peers and package and peers.has_r_package(package):
+            theirs = peers.r_fit(package, responses, q, call=call)
+            row |= {"peer": package, "peer seconds": theirs[0], "peer deviance": theirs[1]}
+        yield name, row
+
+
+def time_replicates(responses, q):
+    """In units of the weighted fit that they repeat."""
+    random = np.random.default_rng(0)
+    weights, signs = random.uniform(0.5, 1.5, len(responses)), random.choice([-1, 1], (len(responses), 1))
+    zones = np.arange(len(responses)) % 80
+    for method, factors in {
+        "jk2": 1 + signs * (zones[:, None] == np.arange(80)),
+        "fay": 1 + signs * random.choice([-0.5, 0.5], (80, 80))[zones],
+    }.items():
+        table = pd.DataFrame(weights[:, None] * factors)
+        unit, fit = peers.timed(lambda: cd.fit(responses, q, weights=weights), 15)
+        seconds = peers.timed(lambda f=fit, t=table, m=method: f.skills(se=cd.Replicates(t, m)), 3)[0]
+        yield f"80 replicates, {method}", {"seconds": seconds, "fits": seconds / unit}
+
+
+def time_the_rest(responses, q):
+    """Beside whichever of their peers are installed."""
+    thirds = np.arange(len(responses))[:, None] * 3 // len(responses) != np.arange(3)
+    plain = cd.fit(responses, q, monotone=False)
+    jackknife = f"""
+        fit <- {CDM.format("")}
+        kept <- 1 * outer(((seq_len(nrow(x)) - 1) * 3) %/% nrow(x), 0:2, "!=")
+        design <- list(wgt = rep(1, nrow(x)), wgtrep = kept, fayfac = 2 / 3, RR = 3)
+        class(design) <- "IRT.repDesign"
+    """
+    for name, ours, package, setting, theirs in [
+        (
+            "3 replicates, jk1",
+            lambda: plain.skills(se=cd.Replicates(thirds, "jk1")),
+            "CDM",
+            jackknife,
+            "IRT.jackknife(fit, design)",
+        ),
+        ("NPC", lambda: cd.classify(responses, q, method="npc"), "NPCDTools", "", "NPC(x, q)"),
+        ("GNPC", lambda: cd.classify(responses, q), "NPCDTools", "", "GNPC(x, q, track.convergence = FALSE)"),
+    ]:
+        if peers.has_r_package(package):
+            script = f'{setting}\nreport("peer seconds", clock(function() {theirs}))'
+            yield (
+                name,
+                {"seconds": peers.timed(ours, 3)[0], "peer": package}
+                | peers.run_r(package, responses, q, script),
+            )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--examinees", type=int, default=100_000)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--peers", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--only", nargs="*")
     arguments = parser.parse_args()
-    responses, q, _ = simulated.draw(arguments.examinees, *simulated.SHAPES["state"][1:])
+    responses, q, _ = simulated.draw(arguments.examinees, *simulated.SHAPES["state"][1:], seed=arguments.seed)
     rows = {}
-    for name, (options, package, call) in cases(responses, q).items():
-        if arguments.only and name not in ["plain", *arguments.only]:
-            continue
-        seconds, fit = peers.timed(lambda options=options: cd.fit(responses, q, monotone=False, **options), 7)
-        rows[name] = {"seconds": seconds, "deviance": fit.deviance}
-        if arguments.peers and package and peers.has_r_package(package):
-            theirs = peers.r_fit(package, responses, q, call=call)
-            rows[name] |= {"peer": package, "peer seconds": theirs[0], "peer deviance": theirs[1]}
-        print(name, rows[name], file=sys.stderr, flush=True)
-
-    random = np.random.default_rng(0)
-    weights, signs = random.uniform(0.5, 1.5, len(responses)), random.choice([-1, 1], (len(responses), 1))
-    zones = np.arange(len(responses)) % 80
-    fit = cd.fit(responses, q, weights=weights)
-    for method, factors in {
-        "jk2": 1 + signs * (zones[:, None] == np.arange(80)),
-        "fay": 1 + signs * random.choice([-0.5, 0.5], (80, 80))[zones],
-    }.items():
-        replicates = pd.DataFrame(weights[:, None] * factors)
-        rows[f"80 replicates, {method}"] = {
-            "seconds": peers.timed(
-                lambda table=replicates, method=method: fit.skills(se=cd.Replicates(table, method)), 3
-            )[0]
-        }
-
-    if arguments.peers and peers.has_r_package("CDM"):
-        thirds = cd.Replicates(
-            np.arange(len(responses))[:, None] * 3 // len(responses) != np.arange(3), "jk1"
-        )
-        plain = cd.fit(responses, q, monotone=False)
-        script = f"""
-            fit <- {CDM.format("")}
-            kept <- 1 * outer(((seq_len(nrow(x)) - 1) * 3) %/% nrow(x), 0:2, "!=")
-            design <- list(wgt = rep(1, nrow(x)), wgtrep = kept, fayfac = 2 / 3, RR = 3)
-            class(design) <- "IRT.repDesign"
-            report("seconds", clock(function() IRT.jackknife(fit, design)))
-        """
-        rows["3 replicates, jk1"] = {
-            "seconds": peers.timed(lambda: plain.skills(se=thirds))[0],
-            "peer": "CDM",
-            "peer seconds": peers.run_r("CDM", responses, q, script)["seconds"],
-        }
-
+    for name, row in chain(
+        time_fits(responses, q, arguments.only, arguments.peers),
+        time_replicates(responses, q),
+        time_the_rest(responses, q) if arguments.peers else [],
+    ):
+        rows[name] = row
+        print(name, row, file=sys.stderr, flush=True)
     table = pd.DataFrame.from_dict(rows, orient="index")
-    table.insert(1, "plain fits", table.seconds / table.seconds["plain"])
     if "peer" in table:
         table["ratio"] = table["peer seconds"] / table.seconds
     print(table.to_string(float_format="{:.3f}".format, na_rep=""))

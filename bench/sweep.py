@@ -25,8 +25,8 @@ import pandas as pd
 import cogdiag as cd
 import simulated
 
-# Items, skills, and the share of answers that are missing at random.
-SHAPES = {"skills": (33, 7, 0), "gaps": (75, 3, 0.15)}
+# Items, skills, the items that each examinee sees, and the share of answers that are missing at random.
+SHAPES = {"skills": (33, 7, 33, 0), "gaps": (75, 3, 75, 0.15), "booklets": (91, 4, 26, 0)}
 SIZES = (30, 10_000, 100_000)
 
 
@@ -50,8 +50,8 @@ STARTING = {
 
 def draw(shape, size):
     """The responses in every form that they can come in, and the Q-matrix. Files go in the current folder."""
-    n_items, n_skills, gaps = SHAPES[shape]
-    array, marks, _ = simulated.draw(size, n_items, n_skills, n_items)
+    *sizes, gaps = SHAPES[shape]
+    array, marks, _ = simulated.draw(size, *sizes)
     array[np.random.default_rng(0).random(array.shape) < gaps] = -1
     q = pd.DataFrame(marks).add_prefix("I", axis=0).add_prefix("S", axis=1).rename_axis("item")
     ids = pd.Index([f"sim{row}" for row in range(size)], name="id")
@@ -196,7 +196,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         tables["Starting"] = measure(STARTING.items()).to_frame("")
         for shape in options.shapes:
-            title = "{} items, {} skills, {:.0%} missing".format(*SHAPES[shape])
+            title = "{} items, {} skills, {} seen, {:.0%} missing".format(*SHAPES[shape])
             tables[title] = pd.DataFrame({size: measure(calls(*draw(shape, size))) for size in options.sizes})
     for title, table in tables.items():
         if len(table):

@@ -95,7 +95,8 @@ Array<double> overlaps(const Array<bool>& given, const Array<double>& weights,
     std::ranges::transform(first, second, pairs.begin(),
                            [](size_t low, size_t high) { return Pair{low, high}; });
     Array<double> sums({pairs.size(), pairs.size()});
-    unlocked(threads, [&, own = to_vector(weights), to = sums.mutable_data()](Team& team) {
+    const std::vector<double> own = to_vector(weights);
+    unlocked(threads, [&, to = sums.mutable_data()](Team& team) {
         sum_overlaps(given.data(), static_cast<size_t>(given.shape(1)), own, pairs, to, team);
     });
     return sums;

@@ -114,7 +114,7 @@ void Ascent::take_em_step() {
         const double squares = std::max(here_.squares[c], 1e-30);
         const double wall = std::max(barrier_, expected - here_.counts[i]);
         classes[c] = {proportion, squares / (expected * proportion), wall / (expected * proportion)};
-        gradient[i] = ((here_.counts[i] + barrier_) / expected - 1) / 2;
+        gradient[i] = (after_em_.probabilities[i] / proportion - 1) / 2;
         freedom[i] = squares / (squares + wall);
     }
 }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <numeric>
+#include <tuple>
 
 #ifdef __x86_64__
 #include <xmmintrin.h>
@@ -98,7 +99,7 @@ void Chunk::expect(const Structure& structure, std::span<const double> probabili
         if (count<float>(structure, probabilities, true, sums)) return;
         std::ranges::fill(sums, 0.0);
     }
-    count<double>(structure, probabilities, pass != Pass::kLikelihood, sums);
+    std::ignore = count<double>(structure, probabilities, pass != Pass::kLikelihood, sums);
 }
 
 }  // namespace cogdiag

@@ -53,8 +53,8 @@ class Chunk {
     };
 
     template <typename Real>
-    bool count(const Structure& structure, std::span<const double> probabilities, bool counting,
-               std::span<double> sums) const;
+    [[nodiscard]] bool count(const Structure& structure, std::span<const double> probabilities, bool counting,
+                             std::span<double> sums) const;
 
     const Plan* plan_ = nullptr;
     std::vector<Run> runs_;

@@ -11,11 +11,11 @@ namespace cogdiag {
 namespace {
 
 // Each chunk builds its own tables, so it must be long enough to pay for them; there must also be enough
-// chunks to share out. Neither may depend on the number of threads.
+// chunks to share out: a few under 128, as rounding adds some. Neither may depend on the number of threads.
 size_t rows_per_chunk(size_t n_rows, size_t n_classes) {
     const auto paying =
         static_cast<size_t>(std::max(36000 / std::sqrt(static_cast<double>(n_classes)), 128.0));
-    return std::clamp(n_rows / 128, paying, 4 * paying);
+    return std::clamp(n_rows / 120, paying, 4 * paying);
 }
 
 // Those, of any group, who were given the same items.

@@ -160,7 +160,7 @@ std::vector<std::pair<size_t, size_t>> Structure::ties(std::span<const double> p
     for (size_t b = 0; b < blocks_.size(); ++b) {
         std::vector<size_t> places(blocks_[b].n_cells());
         std::iota(places.begin(), places.end(), offsets_[b]);
-        std::ranges::stable_sort(places, {}, [&](size_t i) { return probabilities[i]; });
+        std::ranges::sort(places, {}, [&](size_t i) { return std::pair(probabilities[i], i); });
         for (size_t c = 1; c < places.size(); ++c) {
             if (probabilities[places[c]] - probabilities[places[c - 1]] < 1e-12)
                 pairs.emplace_back(places[c - 1], places[c]);

@@ -69,7 +69,7 @@ def test_weights_in_a_series_are_matched_by_id():
 
 
 def test_groups_are_coded_alike_in_pieces(monkeypatch):
-    monkeypatch.setattr(examinees, "PIECE_ROWS", 3)
+    monkeypatch.setattr(examinees, "_CODED_AT_ONCE", 3)
     codes, names = examinees.coded_groups(pd.Series(["c", None, "c", "b", "b", "b", "a", "c"]))
     assert (codes.tolist(), names.tolist()) == ([2, -1, 2, 1, 1, 1, 0, 2], ["a", "b", "c"])
 

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from cogdiag import _core
 from cogdiag.arrays import Floats, ratio
+from cogdiag.data.responses import NOT_GIVEN
 from cogdiag.data.screening import answer_counts
 from cogdiag.evaluation.cohort import Cohort, Part
 from cogdiag.evaluation.examinees import Examinees, in_memory
-from cogdiag.evaluation.gaps import any_gaps
+from cogdiag.evaluation.gaps import any_gaps, booklets, given_to_any
 from cogdiag.model.model import Model
 from cogdiag.resources import require_memory, thread_count
 
@@ -31,6 +32,15 @@ class Features(NamedTuple):
     scales: Floats
     shifts: Floats
     n_squared: int = 0
+
+    def only(self, kept: NDArray[np.bool_]) -> "Features":
+        return Features(
+            self.matrix.compress(kept, axis=1) if self.matrix.size else self.matrix,
+            np.compress(kept, self.items).tolist(),
+            self.scales.compress(kept, axis=1),
+            self.shifts.compress(kept, axis=1),
+            int(kept[len(kept) - self.n_squared :].sum()),
+        )
 
 
 class Stratum(NamedTuple):
@@ -54,7 +64,24 @@ class Stratum(NamedTuple):
         return self.model.scorer.expect(*self.sweep(power))[1][-len(self.model.proportions) :]
 
     def products(self, features: Features, power: int = 1) -> Floats:
-        return self.model.scorer.products(*self.sweep(power), _core.Features.create(*features))
+        """Booklet by booklet, since the features of items that are not in one would only add zeros."""
+        sums = np.zeros((len(features.items),) * 2)
+        always = (features.scales[NOT_GIVEN] != 0) | (features.shifts[NOT_GIVEN] != 0)
+        for own in self._by_booklet():
+            if (kept := always | given_to_any(own.planes)[features.items]).any():
+                sums[np.ix_(kept, kept)] += self.model.scorer.products(
+                    *own.sweep(power), _core.Features.create(*features.only(kept))
+                )
+        return sums
+
+    def _by_booklet(self) -> Iterator["Stratum"]:
+        if not any_gaps(self.planes):
+            yield self
+            return
+        for planes, weights, _ in Part(self.planes, self.weights, self.group).pieces():
+            for rows in booklets(planes):
+                own = np.array([plane.take(rows) for plane in planes])
+                yield self._replace(planes=own, weights=None if weights is None else weights[rows])
 
     def by_profile(self, features: Features) -> Floats:
         return self.model.scorer.by_profile(*self.sweep(), _core.Features.create(*features))

@@ -12,18 +12,20 @@ from numpy.typing import NDArray
 
 from cogdiag import _core
 from cogdiag.arrays import Floats
+from cogdiag.data import parallel
 from cogdiag.data.description import Description
 from cogdiag.data.ids import label_of
 from cogdiag.data.responses import Responses
 from cogdiag.data.screening import pull_of_the_rest
 from cogdiag.data.weights import checked_weights, per_examinee
 from cogdiag.errors import DataError, Unavailable, listing, suggestion
-from cogdiag.evaluation.cohort import PIECE_ROWS, Cohort, Part
+from cogdiag.evaluation.cohort import Cohort, Part
 from cogdiag.model.specification import Specification
 from cogdiag.resources import require_memory, thread_count
 from cogdiag.sums import added
 
 MAX_GROUPS = 1000
+_CODED_AT_ONCE = 1 << 18
 
 _T = TypeVar("_T")
 
@@ -44,7 +46,7 @@ class Examinees(Cohort):
         cls, responses: Responses, weights: Any = None, groups: Any = None, threads: int | None = None
     ) -> "Examinees":
         weights = None if weights is None else read_weights(weights, responses)
-        codes, names = (None, ()) if groups is None else read_groups(groups, responses)
+        codes, names = (None, ()) if groups is None else read_groups(groups, responses, thread_count(threads))
         examinees = cls(responses, weights, codes, tuple(map(str, names)), thread_count(threads))
         examinees.refuse_empty()
         return examinees
@@ -145,9 +147,13 @@ def read_weights(values: Any, responses: Responses) -> Floats:
     return weights if isinstance(values, str) else weights.copy()
 
 
-def read_groups(values: Any, responses: Responses) -> "tuple[NDArray[np.int16], pd.Index[Any]]":
+def read_groups(
+    values: Any, responses: Responses, threads: int = 1
+) -> "tuple[NDArray[np.int16], pd.Index[Any]]":
     """Each examinee's code, and the groups in order."""
-    codes, names = coded_groups(per_examinee(_given(values, responses, "group"), responses.ids, "group"))
+    codes, names = coded_groups(
+        per_examinee(_given(values, responses, "group"), responses.ids, "group"), threads
+    )
     if codes.min(initial=0) < 0:
         raise DataError(
             f"Examinee {label_of(responses.ids, int(codes.argmin()))!r} has no group. "
@@ -156,20 +162,30 @@ def read_groups(values: Any, responses: Responses) -> "tuple[NDArray[np.int16], 
     return codes, names
 
 
-def coded_groups(values: "pd.Series[Any] | pd.Index[Any]") -> "tuple[NDArray[np.int16], pd.Index[Any]]":
+def coded_groups(
+    values: "pd.Series[Any] | pd.Index[Any]", threads: int = 1
+) -> "tuple[NDArray[np.int16], pd.Index[Any]]":
     """A missing value has the code -1."""
-    column, pieces, found = pd.Series(values, copy=False), [], []
+    column = pd.Series(values, copy=False)
+    codes = np.empty(len(column), np.int16)
     # In pieces, since text takes some 30 bytes an examinee to code.
-    for first in range(0, len(column) or 1, PIECE_ROWS):
-        codes, own = pd.factorize(column.iloc[first : first + PIECE_ROWS])
-        pieces.append(codes.astype(np.int16))
-        found.append(own)
-        if len(own) > MAX_GROUPS:
-            break
-    ranks, names = pd.factorize(found[0].append(found[1:]), sort=len(own) <= MAX_GROUPS)
-    if len(names) > MAX_GROUPS:
+    pieces = [slice(first, first + _CODED_AT_ONCE) for first in range(0, len(column) or 1, _CODED_AT_ONCE)]
+
+    def code(rows: slice) -> "pd.Index[Any]":
+        codes[rows], own = pd.factorize(column.iloc[rows])
+        return _few(own)
+
+    found = list(parallel.each(code, pieces, len(column) - _CODED_AT_ONCE, threads))
+    names = pd.factorize(_few(found[0].append(found[1:]).unique()), sort=True)[1]
+    for rows, own in zip(pieces, found, strict=True):
+        codes[rows] = np.append(names.get_indexer(own), -1).astype(np.int16).take(codes[rows])
+    return codes, names
+
+
+def _few(groups: "pd.Index[Any]") -> "pd.Index[Any]":
+    if len(groups) > MAX_GROUPS:
         raise DataError(
-            f"There are {len(names):,} groups, such as {listing(names[:3])}; the limit is {MAX_GROUPS:,}."
+            f"There are {len(groups):,} groups or more, such as {listing(groups[:3])}; "
+            f"the limit is {MAX_GROUPS:,}."
         )
-    by_piece = np.split(ranks.astype(np.int16), np.cumsum([len(own) for own in found[:-1]], dtype=int))
-    return np.concatenate([np.append(own, np.int16(-1))[codes] for own, codes in zip(by_piece, pieces, strict=True)]), names
+    return groups

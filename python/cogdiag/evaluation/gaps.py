@@ -7,9 +7,27 @@ from numpy.typing import NDArray
 from cogdiag import _core
 from cogdiag.arrays import Floats, Indices
 
+_LEAST_BOOKLET_SIZE = 500
+
 
 def any_gaps(planes: NDArray[np.uint8]) -> bool:
     return any(np.bitwise_or.reduce(plane) & 0xAA for plane in planes)
+
+
+def given_to_any(planes: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """For each place of an item in the planes."""
+    return np.asarray(np.bitwise_and.reduce(planes, axis=1)[:, None] >> np.arange(1, 8, 2) & 1 == 0).ravel()
+
+
+def booklets(planes: NDArray[np.uint8]) -> list[Indices]:
+    """The rows of each common booklet, whatever they left out here and there; and then all other rows."""
+    hashes = np.zeros(planes.shape[1], np.uint64)
+    for plane in planes:
+        hashes = hashes * np.uint64(0x100000001B3) + (plane & 0xAA == 0xAA)
+    codes = pd.factorize(hashes)[0]
+    common = np.bincount(codes) >= _LEAST_BOOKLET_SIZE
+    kinds = np.where(common, common.cumsum(), common.sum() + 1).astype(np.uint16)[codes]
+    return [rows for rows in np.split(kinds.argsort(kind="stable"), np.bincount(kinds).cumsum()) if len(rows)]
 
 
 def distinct_gaps(
@@ -38,7 +56,10 @@ def given_together(
     """Pairs by pairs, each with its lower item first: the weight of the sets that hold all their items."""
     # The core visits each choice of four missing items, at some thirty times the cost of a term in BLAS.
     choices = ((len(given) + 1.5 - np.count_nonzero(given, axis=0)) ** 4).sum() / 24
-    if len(given) ** 4 / 24 < len(first) ** 2 and 30 * (choices + len(first) ** 2) < len(weights) * len(first) ** 2:
+    if (
+        len(given) ** 4 / 24 < len(first) ** 2
+        and 30 * (choices + len(first) ** 2) < len(weights) * len(first) ** 2
+    ):
         return _core.overlaps(given.T, weights, first.tolist(), second.tolist(), threads)
     sums = np.zeros((len(first), len(first)))
     # Sets from one booklet are put together, so that each product need span only that booklet's pairs.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogdiag.arrays import Floats, Profiles, ratio
+from cogdiag.arrays import Floats, Indices, Profiles, ratio
 from cogdiag.data.qmatrix import read_qmatrix
 from cogdiag.data.responses import NOT_GIVEN, Codes, read_responses
 from cogdiag.errors import require_choice
@@ -18,24 +18,33 @@ _MOST_ROUNDS = 1000
 _TIE = 1e-9
 
 
-def _distances(right: Floats, given: Floats, ideal: Floats) -> Floats:
-    """Examinees by profiles: the squared distance, over the items given, from the ideal answers."""
-    return np.asarray(right @ (1 - 2 * ideal) + given @ ideal**2)
+def _distances(marks: Floats, ideal: Floats) -> Floats:
+    """Examinees by profiles: the squared distance from the ideal answers. `marks` is right, then given."""
+    return np.asarray(marks @ np.vstack([1 - 2 * ideal, ideal**2]))
 
 
-def _learnt(right: Floats, given: Floats, ideal: Floats, held: Profiles, needs: Profiles) -> Floats:
+def _nearest(marks: Floats, ideal: Floats) -> Indices:
+    """The first of any ties. A block's distances stay in the cache."""
+    blocks = np.array_split(marks, 1 + len(marks) * ideal.shape[1] // max(2**16, 8 * ideal.size))
+    distances = (_distances(block, ideal) for block in blocks)
+    return np.concatenate(
+        [(own <= own.min(axis=1, keepdims=True) + _TIE).argmax(axis=1) for own in distances]
+    )
+
+
+def _learnt(marks: Floats, ideal: Floats, held: Profiles, needs: Profiles) -> Floats:
     """GNPC's ideal answers: with only some of an item's skills, the mean answer of those placed there."""
     partly = (held > 0) & (held != needs)
     labels = held * np.int64(len(held)) + np.arange(len(held))[:, None]
     cells = np.unique(labels, return_inverse=True)[1].reshape(held.shape)
-    before = np.empty(0, dtype=np.intp)
+    places, sums = np.full(len(marks), -1), np.zeros((marks.shape[1], held.shape[1]))
+    profiles = np.arange(held.shape[1])
     for _ in range(_MOST_ROUNDS):
-        distances = _distances(right, given, ideal)
-        nearest = (distances <= distances.min(axis=1, keepdims=True) + _TIE).argmax(axis=1)
-        if np.array_equal(before, nearest):
+        before, places = places, _nearest(marks, ideal)
+        if not (moved := before != places).any():
             break
-        before, own = nearest, cells.T[nearest].ravel()
-        rates = ratio(*(np.bincount(own, marks.ravel(), cells.max() + 1) for marks in (right, given)))[cells]
+        sums += marks[moved].T @ (1.0 * (places[moved, None] == profiles) - (before[moved, None] == profiles))
+        rates = ratio(*(np.bincount(cells.ravel(), half.ravel()) for half in np.split(sums, 2)))[cells]
         ideal = np.where(partly & ~np.isnan(rates), rates, ideal)
     return ideal
 
@@ -78,19 +87,18 @@ def classify(
         "With so many examinees, fit a model.",
     )
     answers = checked.to_array()
-    right, given = (answers == 1).astype(float), (answers != NOT_GIVEN).astype(float)
+    given = answers != NOT_GIVEN
+    marks = np.hstack([answers == 1, given]).astype(float, order="C")
     needs = q.masks[:, None]
     held = needs & permitted
     ideal = (held == needs if gate == "and" else held > 0).astype(float)
-    distances = _distances(
-        right, given, _learnt(right, given, ideal, held, needs) if method == "gnpc" else ideal
-    )
+    distances = _distances(marks, _learnt(marks, ideal, held, needs) if method == "gnpc" else ideal)
     least = distances.min(axis=1, keepdims=True)
     tied = distances <= least + _TIE
     # The skills that some of the nearest profiles have, and those that every one has.
     some = np.bitwise_or.reduce(np.where(tied, permitted, 0), axis=1)
     every = np.bitwise_and.reduce(np.where(tied, permitted, some[:, None]), axis=1)
-    decided = ~(some ^ every) & np.bitwise_or.reduce(np.where(given > 0, q.masks, 0), axis=1)
+    decided = ~(some ^ every) & np.bitwise_or.reduce(np.where(given, q.masks, 0), axis=1)
     answered, total = checked.counts
     profile, skills = profile_columns(every & decided, decided, answered, q.skills)
     return pd.DataFrame(
