@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cogdiag import _core
-from cogdiag.arrays import Floats
+from cogdiag.arrays import Floats, Indices
 from cogdiag.data.description import Description
 from cogdiag.errors import DataError, listing
 from cogdiag.model.specification import Specification
@@ -33,6 +33,10 @@ class Part(NamedTuple):
         if self.weights is None or not power:
             return int(self.planes.shape[1])
         return float((self.weights if power == 1 else self.weights**power).sum())
+
+    def take(self, rows: Indices) -> "Part":
+        planes = np.array([plane.take(rows) for plane in self.planes])
+        return Part(planes, None if self.weights is None else self.weights[rows], self.group)
 
     def pieces(self) -> Iterator["Part"]:
         for first in range(0, self.planes.shape[1], PIECE_ROWS):

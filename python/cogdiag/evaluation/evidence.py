@@ -78,10 +78,9 @@ class Stratum(NamedTuple):
         if not any_gaps(self.planes):
             yield self
             return
-        for planes, weights, _ in Part(self.planes, self.weights, self.group).pieces():
-            for rows in booklets(planes):
-                own = np.array([plane.take(rows) for plane in planes])
-                yield self._replace(planes=own, weights=None if weights is None else weights[rows])
+        for piece in Part(self.planes, self.weights, self.group).pieces():
+            for rows in booklets(piece.planes):
+                yield Stratum(self.model, *piece.take(rows), self.threads)
 
     def by_profile(self, features: Features) -> Floats:
         return self.model.scorer.by_profile(*self.sweep(), _core.Features.create(*features))

@@ -70,8 +70,8 @@ def _by_form(
 
 
 def _by_total(part: Part, rows: Indices, steps: Indices, n_items: int) -> tuple[Floats, Floats]:
-    planes = np.array([plane.take(rows) for plane in part.planes])
-    weights, n_totals = None if part.weights is None else part.weights[rows], len(steps) + 1
+    planes, weights, _ = part.take(rows)
+    n_totals = len(steps) + 1
     totals = _core.count_answers(planes, n_items)[1].astype(np.intp)
     used, places = np.unique(steps // 4, return_inverse=True)
     by_byte = np.array(
